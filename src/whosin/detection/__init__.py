@@ -1,0 +1,1 @@
+"""Finds faces in an RGB array."""

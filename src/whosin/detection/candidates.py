@@ -1,0 +1,63 @@
+"""Raw detections, and how the many that one face gives become one."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from whosin.geometry import areas, intersections, iou, move_boxes, move_points
+
+_SAME_FACE_IOU = 0.35
+_VOTING_IOU = 0.55
+# A box that lies this far within a better one is a part of that face.
+_NESTED_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Candidates:
+    boxes: np.ndarray
+    scores: np.ndarray
+    landmarks: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(
+            np.concatenate([part.boxes for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.landmarks for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Candidates":
+        return Candidates(self.boxes[rows], self.scores[rows], self.landmarks[rows])
+
+    def moved(self, transform: np.ndarray) -> "Candidates":
+        boxes, landmarks = move_boxes(self.boxes, transform), move_points(self.landmarks, transform)
+        return Candidates(boxes, self.scores, landmarks)
+
+    def best_of_each(self) -> np.ndarray:
+        """Return the rows that greedy suppression keeps, best first."""
+        corners_and_sizes = np.hstack([self.boxes[:, :2], self.boxes[:, 2:] - self.boxes[:, :2]])
+        return np.array(cv2.dnn.NMSBoxes(corners_and_sizes, self.scores, 0, _SAME_FACE_IOU), int)
+
+    def merged(self) -> "Candidates":
+        """Return one candidate per face, best first, placed by the vote of those that agree."""
+        if not self:
+            return self
+        best = self.best_of_each()
+        # Blocks keep the overlap tables small in a crowd.
+        blocks = [self._voted(best[start : start + 256]) for start in range(0, len(best), 256)]
+        return Candidates.joined(blocks)._without_nested()
+
+    def _voted(self, rows: np.ndarray) -> "Candidates":
+        votes = (iou(self.boxes[rows], self.boxes) > _VOTING_IOU) * self.scores**4
+        votes /= votes.sum(axis=1, keepdims=True)
+        landmarks = (votes @ self.landmarks.reshape(-1, 10)).reshape(-1, 5, 2)
+        return Candidates(votes @ self.boxes, self.scores[rows], landmarks)
+
+    def _without_nested(self) -> "Candidates":
+        within = intersections(self.boxes, self.boxes[:256]) / areas(self.boxes)[:, None]
+        return self[~np.tril(within > _NESTED_SHARE, -1).any(axis=1)]

@@ -1,0 +1,24 @@
+"""Turns face crops into unit vectors."""
+
+import numpy as np
+
+from whosin.geometry import unit
+from whosin.imaging.align import without_margin
+from whosin.models.engine import Runner
+from whosin.models.pack import EmbedderSpec
+
+
+class Embedder:
+    def __init__(self, spec: EmbedderSpec, network: Runner) -> None:
+        self.spec = spec
+        self._network = network
+
+    def embed(self, crops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return (N, dimensions) embeddings and (N,) qualities for crops from `cut_crops`."""
+        embeddings = np.empty((len(crops), self.spec.dimensions), np.float32)
+        qualities = np.ones(len(crops), np.float32)
+        for row, face in enumerate(without_margin(crops)):
+            embeddings[row], *quality = self._network.run(face[None])
+            if quality:
+                qualities[row] = quality[0].item()
+        return unit(embeddings), qualities

@@ -1,0 +1,37 @@
+"""Failures that a user can act on. Each message is one line that names the cause."""
+
+
+class WhosinError(Exception):
+    """Base of every expected failure."""
+
+
+class UsageError(WhosinError, ValueError):
+    """An argument is wrong: a missing path, an unknown person, an option out of range."""
+
+
+class ImageError(WhosinError):
+    """An image is broken, empty, unreadable or past a limit."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.path: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}" if self.path else self.reason
+
+
+class NotAnImageError(ImageError):
+    """The content is in none of the supported image formats."""
+
+
+class ModelError(WhosinError):
+    """A model pack is missing, altered or wrongly described."""
+
+
+class LibraryError(WhosinError):
+    """A library cannot be opened or written."""
+
+
+class DataError(WhosinError):
+    """A data set or a label file is incomplete or malformed."""

@@ -1,0 +1,1 @@
+"""Resampling and face alignment on RGB arrays."""

@@ -1,0 +1,1 @@
+"""Users' files: finding them, and decoding them as a viewer does."""

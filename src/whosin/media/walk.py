@@ -1,0 +1,90 @@
+"""Lists the files under the paths that a user names, and tells photos from the rest."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from whosin.errors import UsageError
+from whosin.media.photo import is_image
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_PHOTO_SUFFIXES = frozenset(
+    [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".hif", ".avif", ".webp", ".tif", ".tiff", ".gif", ".bmp"]
+)
+# These are TIFF inside, but a TIFF reader sees only their thumbnail.
+_RAW_SUFFIXES = frozenset([".3fr", ".arw", ".cr2", ".dng", ".erf", ".iiq", ".kdc", ".nef", ".nrw", ".pef", ".sr2", ".srw"])
+_HOUSEKEEPING = frozenset(
+    ["@eadir", "@recycle", "#recycle", "#snapshot", "$recycle.bin", "__macosx", "lost+found"]
+    + ["system volume information"]
+)
+
+
+def existing_paths(paths: Paths) -> list[Path]:
+    """Return one or many paths in absolute form, refusing any that is not there."""
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    for path in given:
+        if not os.fspath(path) or not os.path.exists(Path(path).expanduser()):  # noqa: PTH110
+            raise UsageError(f"There is no file or folder '{os.fspath(path)}'.")
+    return [Path(path).expanduser().resolve() for path in given]
+
+
+def walk(
+    roots: Sequence[Path], exclude: Sequence[str], on_error: Callable[[Path, OSError], None]
+) -> Iterator[Path]:
+    """Yield each file once, in name order. Hidden and thumbnail folders are passed over."""
+    visited: set[Path] = set()
+
+    def visit(path: Path, root: Path) -> Iterator[Path]:
+        if path in visited or is_excluded(path, root, exclude):
+            return
+        visited.add(path)
+        try:
+            if not path.is_dir():
+                yield path
+                return
+            entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+        except OSError as error:
+            on_error(path, error)
+            return
+        for entry in entries:
+            passed_over = is_housekeeping(entry.name) and entry.is_dir()
+            if not passed_over and not is_excluded(Path(entry), root, exclude):
+                yield from visit(
+                    Path(os.path.realpath(entry) if entry.is_symlink() else entry), root
+                )
+
+    for root in roots:
+        yield from visit(root, root)
+
+
+def is_housekeeping(folder_name: str) -> bool:
+    return folder_name.startswith(".") or folder_name.lower() in _HOUSEKEEPING
+
+
+def is_excluded(path: Path, root: Path, patterns: Sequence[str]) -> bool:
+    """Match shell patterns, in any case, to the end of the path below `root` or to all of it."""
+    if not patterns:
+        return False
+    whole = path.as_posix().lower()
+    below = "/" + whole.removeprefix(root.as_posix().lower()).lstrip("/")
+    for pattern in patterns:
+        if Path(pattern).expanduser().resolve() == path:
+            return True
+        plain = Path(pattern).as_posix().lower()
+        if below.endswith(f"/{plain}") or fnmatchcase(
+            below, plain if plain[0] == "*" else f"*/{plain}"
+        ):
+            return True
+    return False
+
+
+def is_photo(path: Path) -> bool:
+    """A photo by its content, or by its name if the content is too damaged to tell."""
+    suffix = path.suffix.lower()
+    if path.name.startswith("._") or suffix in _RAW_SUFFIXES:
+        return False
+    if path.exists() and not path.is_file():
+        return False
+    return suffix in _PHOTO_SUFFIXES or is_image(path)
