@@ -1,0 +1,111 @@
+"""Batches of mosaics, each tile cut around one face at a random size and angle."""
+
+from pathlib import Path
+
+import numpy as np
+
+from whosin.geometry import centres, longer_sides, move_boxes, move_points, similarity
+from whosin.imaging import jpeg
+from whosin.imaging.resample import warp
+from whosin.training import degrade
+from whosin.training.detector.scenes import Scene
+from whosin.training.detector.targets import assign
+from whosin.training.loop import Arrays
+
+SIDE = 320
+_BATCH = 16
+_SHARES = {"wider": 0.64, "news": 0.18, "everyday": 0.11, "animals": 0.035, "things": 0.035}
+# Decoding costs more than cutting, so a photo stays in a pool for several tiles.
+_POOL, _NEW_PER_BATCH = 400, 8
+_MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
+
+Labels = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class SceneSampler:
+    def __init__(self, scenes: list[Scene], root: Path) -> None:
+        self._scenes, self._root = scenes, root
+        sources = np.array([scene.source for scene in scenes])
+        weights = np.array([np.clip((~scene.doubtful).sum(), 1, 30) ** 0.45 for scene in scenes])
+        for source, share in _SHARES.items():
+            weights[sources == source] *= share / max(weights[sources == source].sum(), 1)
+        self._weights = weights / weights.sum()
+        self._pool: list[tuple[Scene, np.ndarray]] = []
+
+    def __call__(self, rng: np.random.Generator) -> Arrays:
+        count = _NEW_PER_BATCH if self._pool else min(_POOL, len(self._scenes))
+        for index in rng.choice(len(self._scenes), count, p=self._weights):
+            scene = self._scenes[index]
+            self._pool.append((scene, jpeg.decode((self._root / scene.path).read_bytes())))
+        del self._pool[:-_POOL]
+        images = np.empty((_BATCH, SIDE, SIDE, 3), np.uint8)
+        owners, boxes, landmarks = [], [], []
+        for image in images:
+            all_boxes, all_landmarks, doubtful = self._fill(image, rng)
+            owners.append(assign(all_boxes, doubtful, SIDE))
+            faces = owners[-1][owners[-1] >= 0]
+            boxes.append(all_boxes[faces])
+            landmarks.append(all_landmarks[faces])
+        return {
+            "images": images,
+            "owners": np.stack(owners),
+            "boxes": np.concatenate(boxes, dtype=np.float32),
+            "landmarks": np.concatenate(landmarks, dtype=np.float32),
+        }
+
+    def _fill(self, canvas: np.ndarray, rng: np.random.Generator) -> Labels:
+        x, y = rng.integers(SIDE // 3, 2 * SIDE // 3, 2)
+        layout = rng.random()
+        if layout < 0.2:
+            tiles, sizes = [(0, 0, SIDE, SIDE)], (48, 230)
+        elif layout < 0.5:
+            tiles, sizes = [(0, 0, x, SIDE), (x, 0, SIDE, SIDE)], (20, 130)
+        else:
+            tiles = [(0, 0, x, y), (x, 0, SIDE, y), (0, y, x, SIDE), (x, y, SIDE, SIDE)]
+            sizes = (10, 70)
+        labels = []
+        for left, top, right, bottom in tiles:
+            scene, photo = self._pool[rng.integers(len(self._pool))]
+            size = np.exp(rng.uniform(*np.log(sizes)))
+            tile = canvas[top:bottom, left:right]
+            boxes, landmarks, doubtful = _cut(scene, photo, size, tile, rng)
+            labels.append((boxes + np.tile([left, top], 2), landmarks + (left, top), doubtful))
+        boxes, landmarks, doubtful = map(np.concatenate, zip(*labels, strict=True))
+        return boxes, landmarks, doubtful
+
+
+def _cut(
+    scene: Scene, photo: np.ndarray, size: float, tile: np.ndarray, rng: np.random.Generator
+) -> Labels:
+    """Paint `tile` with a view of the photo in which one face is about `size` pixels."""
+    extent, whole = np.array(tile.shape[1::-1]), np.array(photo.shape[1::-1])
+    faces = scene.boxes[~scene.doubtful]
+    if len(faces) and rng.random() > 0.06:
+        face = faces[rng.integers(len(faces))]
+        scale, focus = min(size / longer_sides(face), rng.uniform(1, 1.8)), centres(face)
+    else:
+        scale, focus = np.exp(rng.uniform(-1.3, 0.3)), rng.uniform(0.25, 0.75, 2) * whole
+    # A photo far smaller than its tile would spend the step on padding.
+    scale = max(scale, 0.75 * np.sqrt(extent.prod() / whole.prod()))
+    turn = rng.random()
+    angle = 0.0 if turn < 0.55 else rng.normal(0, 12)
+    sideways = turn > 0.88 and size > 24
+    if sideways:
+        angle += rng.choice([90, -90, 180, rng.uniform(0, 360)])
+    place = rng.uniform(0.12, 0.88, 2) * extent
+    if not sideways and rng.random() < 0.8:
+        limits = focus * scale, extent - (whole - focus) * scale
+        place = np.clip(place, np.minimum(*limits), np.maximum(*limits))
+    transform, landmarks = similarity(scale, angle, focus, place), scene.landmarks
+    if rng.random() < 0.5:
+        transform[0] = np.array([0, 0, extent[0]]) - transform[0]
+        landmarks = landmarks[:, _MIRRORED_LANDMARKS]
+    view = degrade.relight(warp(photo, transform, (tile.shape[1], tile.shape[0])), rng)
+    tile[:] = degrade.shake(view, 5, rng) if size > 40 and rng.random() < 0.08 else view
+    boxes, landmarks = move_boxes(scene.boxes, transform), move_points(landmarks, transform)
+    sizes, middles = longer_sides(boxes), centres(boxes)
+    seen = ((boxes[:, 2:] > 0) & (boxes[:, :2] < extent)).all(axis=1)
+    outside = ((middles < 0) | (middles > extent)).any(axis=1)
+    doubtful = scene.doubtful | outside | (sizes < (18 if sideways else 6)) | (sizes > 280)
+    landmarks[sizes < 14] = np.nan
+    return boxes[seen], landmarks[seen], doubtful[seen]
