@@ -1,0 +1,1 @@
+"""The public verbs. The command only translates to and from these."""

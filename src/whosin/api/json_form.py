@@ -1,0 +1,44 @@
+"""The one JSON form of every result."""
+
+import json
+import math
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whosin.types import Face, Faces
+
+
+def to_json(value: object) -> str:
+    """Return a result as one line of JSON."""
+    return json.dumps(plain(value), allow_nan=False)
+
+
+def plain(value: object) -> Any:
+    """Return a result as dictionaries, lists, strings, numbers and None."""
+    match value:
+        case Faces():
+            about = {"width": value.width, "height": value.height, "model": value.model}
+            return plain(_present(about) | {"faces": list(value)})
+        case Face():
+            return plain(_present(vars(value)))
+        case dict():
+            return {str(key): plain(item) for key, item in value.items()}
+        case np.ndarray() | np.generic():
+            return plain(value.tolist())
+        case list() | tuple():
+            return [plain(item) for item in value]
+        case float():
+            # JSON has no infinity, and an undefined measure is NaN.
+            return float(f"{value:.8g}") if math.isfinite(value) else None
+        case Path():
+            return str(value)
+        case _ if is_dataclass(value):
+            return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    return value
+
+
+def _present(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,103 @@
+"""The verbs that need no library."""
+
+import os
+
+import numpy as np
+from PIL import Image
+
+from whosin.errors import ImageError, UsageError
+from whosin.identity.standing import Standing, standings
+from whosin.media.photo import ImageLike, Photo
+from whosin.models.pack import Models, Pack, load_pack
+from whosin.pipeline.reader import as_one_aligned_face, reader_for
+from whosin.render.boxes import draw_faces
+from whosin.types import Faces, Match
+
+
+def detect(
+    image: ImageLike,
+    *,
+    min_score: float | None = None,
+    bgr: bool = False,
+    models: Models = "builtin",
+) -> Faces:
+    """Return the faces in an image, best first. `min_score` defaults to the pack's."""
+    return reader_for(load_pack(models)).detect(open_photo(image, bgr), min_score)
+
+
+def embed(
+    image: ImageLike,
+    *,
+    min_score: float | None = None,
+    aligned: bool = False,
+    bgr: bool = False,
+    models: Models = "builtin",
+) -> Faces:
+    """Return the faces in an image with their embeddings.
+
+    With `aligned`, nothing is detected: the image is one face in the usual five-point alignment.
+    """
+    reader, photo = reader_for(load_pack(models)), open_photo(image, bgr)
+    faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
+    return reader.embed(faces, reader.crops(photo, faces))
+
+
+def verify(
+    first: ImageLike,
+    second: ImageLike,
+    *,
+    first_face: int | None = None,
+    second_face: int | None = None,
+    threshold: float | None = None,
+    aligned: bool = False,
+    bgr: bool = False,
+    models: Models = "builtin",
+) -> Match:
+    """Say whether two photos show the same person.
+
+    Each photo's main face is taken, unless an index into the result of `detect` picks another.
+    """
+    pack = load_pack(models)
+    threshold = pack.thresholds.verify if threshold is None else threshold
+    a = embed_one(pack, open_photo(first, bgr), first_face, aligned=aligned)
+    b = embed_one(pack, open_photo(second, bgr), second_face, aligned=aligned)
+    boxes = a[0].box if a else None, b[0].box if b else None
+    similarity = float(np.clip(a.features()[0][0] @ b.features()[0][0], -1, 1)) if a and b else None
+    reason = _obstacle(pack, a, "first") or _obstacle(pack, b, "second")
+    if reason or similarity is None:
+        return Match(None, similarity, threshold, None, boxes, reason)
+    return Match(similarity >= threshold, similarity, threshold, "face", boxes)
+
+
+def draw(image: ImageLike, faces: Faces, *, bgr: bool = False) -> Image.Image:
+    """Return an upright copy of the image with the faces marked."""
+    return draw_faces(open_photo(image, bgr).pixels(), faces)
+
+
+def open_photo(image: ImageLike, bgr: bool = False) -> Photo:
+    try:
+        return Photo(image, bgr=bgr)
+    except ImageError as error:
+        error.path = os.fspath(image) if isinstance(image, str | os.PathLike) else None
+        raise
+
+
+def embed_one(
+    pack: Pack, photo: Photo, index: int | None = None, *, aligned: bool = False
+) -> Faces:
+    """Embed the face at `index`, or the main one. The result is empty if there is none."""
+    reader = reader_for(pack)
+    faces = as_one_aligned_face(photo) if aligned else reader.detect(photo)
+    if index is not None and not 0 <= index < len(faces):
+        raise UsageError(f"There is no face {index}: the photo has {len(faces)}, counted from 0.")
+    index = faces.main_index if index is None else index
+    faces = faces if index is None else faces[index : index + 1]
+    return reader.embed(faces, reader.crops(photo, faces))
+
+
+def _obstacle(pack: Pack, faces: Faces, which: str) -> str | None:
+    if not faces:
+        return f"no face was found in the {which} photo"
+    if standings(pack, faces.boxes, faces.scores, faces.features()[1])[0] == Standing.UNUSABLE:
+        return f"the face in the {which} photo is too small or unclear"
+    return None

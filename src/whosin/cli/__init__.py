@@ -1,0 +1,47 @@
+"""The `whosin` command: it parses, calls the public verbs, and prints."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from whosin.cli import evaluate, library, output, photos, train
+from whosin.errors import ImageError, WhosinError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(library.commands)
+app.add_typer(photos.commands)
+app.add_typer(evaluate.commands, name="eval")
+app.add_typer(train.commands)
+
+
+@app.callback(invoke_without_command=True)
+def _about(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Who is in my photos? Find, recognise and group people on your own machine.
+
+    Start with `whosin scan FOLDER`, then `whosin people`.
+    """
+    if version:
+        from importlib.metadata import version as installed
+
+        print(installed("whosin"))
+        raise typer.Exit
+
+
+def main() -> None:
+    # A path need not be text, and a terminal need not know every script.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="whosin")
+    except WhosinError as error:
+        output.say(f"whosin: {error}")
+        sys.exit(output.SOME_FAILED if isinstance(error, ImageError) else output.WRONG_USE)

@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+Models = Annotated[str, Option(metavar="NAME|FOLDER", help="The model pack.")]
+LibraryFile = Annotated[
+    Path | None,
+    Option(
+        "--library",
+        metavar="FILE",
+        readable=False,
+        help="The library. [default: WHOSIN_LIBRARY, or the platform's data folder]",
+    ),
+]
+PhotoPaths = Annotated[list[str], Argument(metavar="PATH...", help="Photos, or folders of them.")]
+Exclude = Annotated[
+    list[str] | None,
+    Option(metavar="PATTERN", help="A name, path or shell pattern to leave out. Repeatable."),
+]
+MinScore = Annotated[
+    float | None, Option(min=0, max=1, help="Report faces from this score. [default: the pack's]")
+]
+Threshold = Annotated[
+    float | None, Option(help="The least similarity of a match. [default: the pack's]")
+]
+Aligned = Annotated[
+    bool, Option("--aligned", help="Take each image as one face that is already aligned.")
+]
+
+
+def existing(*paths: str | Path) -> list[Path]:
+    """Refuse a missing path before anything is opened or made."""
+    from whosin.media.walk import existing_paths
+
+    return existing_paths(paths)

@@ -1,0 +1,98 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import whosin
+
+SOME_FAILED, WRONG_USE = 1, 2
+_SECONDS_BETWEEN_LOG_LINES = 10
+_CONTROL_CHARACTERS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)]}
+
+
+def say(message: str) -> None:
+    print(_harmless(message), file=sys.stderr)
+
+
+def print_json(values: Iterable[object]) -> None:
+    for value in values:
+        print(whosin.to_json(value), flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.cells import cell_len
+
+    lines = [[_harmless(_cell(value)) for value in row] for row in [header, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines if len(lines) > 1 else []:
+        cells = (
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
+        )
+        print("  ".join(cells).rstrip())
+
+
+def exit_for(failures: Sequence["whosin.Failure"]) -> None:
+    """Name each input that failed, and end with the code that says so."""
+    for failure in failures:
+        say(f"whosin: {short_path(failure.path)}: {failure.reason}")
+    if failures:
+        sys.exit(SOME_FAILED)
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def short_path(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def box_text(box: Sequence[float] | None) -> str:
+    return "-" if box is None else ",".join(f"{value:.0f}" for value in box)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a bar on a terminal, and a line now and then in a log."""
+    if not sys.stderr.isatty():
+        yield _progress_lines(label)
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    console, both_on_screen = Console(stderr=True), sys.stdout.isatty()
+    with Progress(*columns, console=console, transient=True, redirect_stdout=both_on_screen) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _progress_lines(label: str) -> Callable[[int, int], None]:
+    last = time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            say(f"{label}: {done:,} of {total:,}")
+
+    return report
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return "-"
+        case float():
+            return f"{value:.2f}"
+        case Path():
+            return short_path(value)
+    return str(value)
+
+
+def _harmless(text: str) -> str:
+    """Keep a file's name from steering the terminal."""
+    return text.translate(_CONTROL_CHARACTERS)

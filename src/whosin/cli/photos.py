@@ -1,0 +1,103 @@
+"""`detect`, `embed` and `verify`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import whosin
+from whosin.cli import options, output
+
+commands = typer.Typer()
+
+
+@commands.command()
+def detect(
+    paths: options.PhotoPaths,
+    min_score: options.MinScore = None,
+    draw: Annotated[
+        Path | None, Option(metavar="DIR", help="Write copies with the faces marked here.")
+    ] = None,
+    exclude: options.Exclude = None,
+    models: options.Models = "builtin",
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the faces in photos."""
+    verb = partial(whosin.detect, min_score=min_score, models=models)
+    _list_faces(verb, paths, exclude or [], draw, as_json)
+
+
+@commands.command()
+def embed(
+    paths: options.PhotoPaths,
+    min_score: options.MinScore = None,
+    aligned: options.Aligned = False,
+    exclude: options.Exclude = None,
+    models: options.Models = "builtin",
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the faces in photos, with their embeddings (printed by --json)."""
+    verb = partial(whosin.embed, min_score=min_score, aligned=aligned, models=models)
+    _list_faces(verb, paths, exclude or [], None, as_json)
+
+
+@commands.command()
+def verify(
+    first: Annotated[str, Argument(metavar="A")],
+    second: Annotated[str, Argument(metavar="B")],
+    first_face: Annotated[int | None, Option(help="A's face, as `detect` numbers it.")] = None,
+    second_face: Annotated[int | None, Option(help="B's face, as `detect` numbers it.")] = None,
+    threshold: options.Threshold = None,
+    aligned: options.Aligned = False,
+    models: options.Models = "builtin",
+    as_json: options.AsJson = False,
+) -> None:
+    """Say whether the main faces of two photos are the same person."""
+    match = whosin.verify(
+        *options.existing(first, second),
+        first_face=first_face,
+        second_face=second_face,
+        threshold=threshold,
+        aligned=aligned,
+        models=models,
+    )
+    if as_json:
+        output.print_json([match])
+    elif match.same is None:
+        print(f"Cannot tell: {match.reason}.")
+    else:
+        verdict = "The same person" if match.same else "Different people"
+        print(f"{verdict}: similarity {match.similarity:.2f}, threshold {match.threshold:.2f}.")
+        print(f"Compared the faces at {' and '.join(map(output.box_text, match.boxes))}.")
+
+
+def _list_faces(
+    verb: Callable[[Path], "whosin.Faces"],
+    paths: list[str],
+    exclude: list[str],
+    draw: Path | None,
+    as_json: bool,
+) -> None:
+    from whosin.api import batch
+    from whosin.api.json_form import plain
+
+    photos, failures = batch.list_photos(paths, exclude)
+    if draw is not None:
+        verb = batch.drawing(verb, photos, draw)
+    rows: list[list[object]] = []
+    with output.progress("Reading") as progress:
+        for path, faces in zip(photos, batch.for_each(verb, photos, progress), strict=True):
+            if isinstance(faces, whosin.Failure):
+                failures.append(faces)
+            elif as_json:
+                output.print_json([{"path": path} | plain(faces)])
+            else:
+                rows += [
+                    [path, index, output.box_text(face.box), face.score, round(face.angle)]
+                    for index, face in enumerate(faces)
+                ] or [[path, "none", None, None, None]]
+    output.print_table(["photo", "face", "box", "score", "angle"], rows)
+    output.exit_for(failures)

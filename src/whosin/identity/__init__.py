@@ -1,0 +1,1 @@
+"""Decides who is who from embeddings."""

@@ -1,0 +1,111 @@
+"""Sorts new faces into the people already known, and into new ones."""
+
+import itertools
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from whosin.identity.linkage import Groups
+from whosin.identity.neighbours import nearest
+from whosin.identity.standing import Standing
+
+# How much more a face must resemble one person than the next to be given to the first.
+MARGIN = 0.05
+_NAMED = "named"
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """Faces to sort, as parallel arrays."""
+
+    embeddings: np.ndarray
+    photos: np.ndarray
+    standings: np.ndarray
+    groups: np.ndarray
+    """Faces that share a number are already one person, and stay so."""
+    named: np.ndarray
+    """Whether the face's person has a name. Two names are two people."""
+    fresh: np.ndarray
+    """Whether the face is yet to be compared with the others."""
+
+
+def regroup(crowd: Crowd, threshold: float) -> np.ndarray:
+    """Return a number per face, the same for faces of one person."""
+    members = np.unique(crowd.groups, return_inverse=True)[1]
+    alone = (np.bincount(members)[members] == 1) & ~crowd.named
+    doubtful = alone & (crowd.standings == Standing.DOUBTFUL)
+    doubtful |= alone & _torn_between_names(crowd, members, threshold)
+    examples = examples_of(members, crowd.standings, crowd.named) & ~doubtful
+    groups = _as_groups(crowd, members, examples)
+    groups.link(np.unique(members[crowd.fresh & examples]), threshold)
+    result = np.array([groups.root(group) for group in members.tolist()], int)
+    changed = np.unique(result[crowd.fresh & examples])
+    # An older doubtful face needs another look only if a group near it has changed.
+    older = np.flatnonzero(doubtful & ~crowd.fresh)
+    near = older[nearest(crowd.embeddings[older], groups.means[changed], 1, threshold)[0]]
+    waiting = np.union1d(np.flatnonzero(doubtful & crowd.fresh), near)
+    for face, group in _joins(crowd, waiting, groups, threshold):
+        result[face] = group
+    return result
+
+
+def examples_of(members: np.ndarray, standings: np.ndarray, named: np.ndarray) -> np.ndarray:
+    """Choose the faces that stand for their groups: the clear ones, or a named person's best."""
+    best = np.zeros(members.max(initial=0) + 1, int)
+    np.maximum.at(best, members, standings)
+    least = np.where(named, np.maximum(best[members], Standing.DOUBTFUL), Standing.CLEAR)
+    return standings >= least
+
+
+def summed(embeddings: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:
+    """Return the sum of the embeddings of each of `count` groups."""
+    sums = np.zeros((count, embeddings.shape[1]), np.float32)
+    order = np.argsort(members, kind="stable")
+    present, starts = np.unique(members[order], return_index=True)
+    sums[present] = np.add.reduceat(embeddings[order], starts)
+    return sums
+
+
+def _as_groups(crowd: Crowd, members: np.ndarray, examples: np.ndarray) -> Groups:
+    count = members.max(initial=-1) + 1
+    claims: list[set[Hashable]] = [set() for _ in range(count)]
+    for group, photo in zip(members.tolist(), crowd.photos.tolist(), strict=True):
+        claims[group].add(photo)
+    for group in np.unique(members[crowd.named]):
+        claims[group].add(_NAMED)
+    sums = summed(crowd.embeddings[examples], members[examples], count)
+    return Groups(sums, np.bincount(members[examples], minlength=count), claims)
+
+
+def _torn_between_names(crowd: Crowd, members: np.ndarray, threshold: float) -> np.ndarray:
+    """Find the unnamed faces that resemble two named people about equally."""
+    examples = examples_of(members, crowd.standings, crowd.named) & crowd.named
+    _, people, counts = np.unique(members[examples], return_inverse=True, return_counts=True)
+    means = summed(crowd.embeddings[examples], people, len(counts)) / np.float32(counts)[:, None]
+    rows, _, scores = nearest(crowd.embeddings, means, 2, threshold - MARGIN)
+    torn = np.zeros(len(members), bool)
+    torn[rows[1:][(rows[1:] == rows[:-1]) & (scores[:-1] - scores[1:] < MARGIN)]] = True
+    return torn & (crowd.standings > Standing.UNUSABLE)
+
+
+def _joins(
+    crowd: Crowd, faces: np.ndarray, groups: Groups, threshold: float
+) -> list[tuple[int, int]]:
+    """Give each face to the group that it plainly resembles most, without changing that group."""
+    alive = groups.alive()
+    rows, columns, scores = nearest(
+        crowd.embeddings[faces], groups.means[alive], 2, threshold - MARGIN
+    )
+    pairs = zip(scores.tolist(), faces[rows].tolist(), alive[columns].tolist(), strict=True)
+    offers = []
+    for _, ranked in itertools.groupby(pairs, key=lambda pair: pair[1]):
+        best, *others = ranked
+        if best[0] >= threshold and all(best[0] - other[0] >= MARGIN for other in others):
+            offers.append(best)
+    joins = []
+    for _, face, group in sorted(offers, reverse=True):
+        if (photo := int(crowd.photos[face])) not in groups.claims[group]:
+            groups.claims[group].add(photo)
+            joins.append((face, group))
+    return joins

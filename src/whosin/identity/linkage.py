@@ -1,0 +1,74 @@
+"""Average linkage on a graph of near neighbours, with groups that must stay apart.
+
+The mean similarity between two groups of unit vectors is the inner product of their means, so
+no table of pairs is needed. A face between two people raises that mean very little, which is why
+average linkage does not chain.
+"""
+
+import heapq
+from collections.abc import Hashable
+
+import numpy as np
+
+from whosin.identity.neighbours import nearest
+
+_NEIGHBOURS = 16
+
+
+class Groups:
+    """Groups of vectors. Two that hold the same claim, such as one photo, never merge."""
+
+    def __init__(self, sums: np.ndarray, counts: np.ndarray, claims: list[set[Hashable]]) -> None:
+        self.counts, self.claims = counts.copy(), claims
+        self.means = sums / np.maximum(counts, 1)[:, None].astype(sums.dtype)
+        self._parents = list(range(len(counts)))
+
+    def root(self, group: int) -> int:
+        """Return the group that this one has become part of."""
+        while (parent := self._parents[group]) != group:
+            self._parents[group], group = self._parents[parent], parent
+        return group
+
+    def alive(self) -> np.ndarray:
+        return np.flatnonzero(self.counts)
+
+    def can_merge(self, first: int, second: int) -> bool:
+        return first != second and self.claims[first].isdisjoint(self.claims[second])
+
+    def absorb(self, group: int, other: int) -> None:
+        total = self.counts[group] + self.counts[other]
+        self.means[group] += (self.means[other] - self.means[group]) * (self.counts[other] / total)
+        self.counts[group], self.counts[other] = total, 0
+        self.claims[group] |= self.claims[other]
+        self._parents[other] = group
+
+    def link(self, changed: np.ndarray, threshold: float) -> None:
+        """Merge, the most alike first, starting from the groups that are new or have changed."""
+        while len(changed):
+            alive = self.alive()
+            rows, columns, scores = nearest(
+                self.means[changed], self.means[alive], _NEIGHBOURS, threshold
+            )
+            edges = zip(
+                (-scores).tolist(), changed[rows].tolist(), alive[columns].tolist(), strict=True
+            )
+            changed = np.array(sorted(self._merge_along(list(edges), threshold)), int)
+
+    def _merge_along(self, edges: list[tuple[float, int, int]], threshold: float) -> set[int]:
+        heapq.heapify(edges)
+        grown = set()
+        while edges:
+            cost, *ends = heapq.heappop(edges)
+            first, second = sorted(map(self.root, ends), key=lambda group: -self.counts[group])
+            if not self.can_merge(first, second):
+                continue
+            score = float(self.means[first] @ self.means[second])
+            if score < threshold:
+                continue
+            # A merge only lowers the best score, so a stale edge can wait for its new turn.
+            if score < -cost - 1e-5:
+                heapq.heappush(edges, (-score, first, second))
+            else:
+                self.absorb(first, second)
+                grown.add(first)
+        return {self.root(group) for group in grown}

@@ -1,0 +1,1 @@
+"""What can be done with a library: scan, group, decide and find."""

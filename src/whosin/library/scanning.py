@@ -1,0 +1,147 @@
+"""Brings a library level with the files on disk."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+
+from whosin.library.filing import file_record
+from whosin.media.walk import is_photo, walk
+from whosin.models.pack import Pack
+from whosin.pipeline.records import CRASHED, FailureRecord, file_digest, read_file, unreadable
+from whosin.pipeline.workers import in_parallel
+from whosin.store import locations
+from whosin.store.database import Database
+from whosin.store.locations import Location, Stamp
+from whosin.types import Failure, Progress
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    failures: list[Failure] = field(default_factory=list)
+
+
+def scan(
+    database: Database,
+    pack: Pack,
+    roots: Sequence[Path],
+    exclude: Sequence[str],
+    progress: Progress | None,
+    workers: int | None,
+) -> Tally:
+    """Read what is new or changed. Each file is committed alone, so an interruption costs little."""
+    survey = _Survey(database, pack.detector.sha256)
+    for path in walk(roots, exclude, survey.note_unreadable):
+        survey.examine(path)
+    survey.note_absences(roots)
+    tally, paths = survey.tally, list(survey.to_read)
+    reading = in_parallel(
+        partial(read_file, pack), paths, lambda _: FailureRecord(CRASHED), workers
+    )
+    with closing(reading) as records:
+        if progress:
+            progress(0, len(paths))
+        for done, (path, record) in enumerate(zip(paths, records, strict=True), 1):
+            with database.writing() as sql:
+                file_record(sql, pack, path, survey.to_read[path], record)
+            if isinstance(record, FailureRecord):
+                tally.failures.append(Failure(path, record.reason))
+            else:
+                tally.counts["scanned"] += 1
+            if progress:
+                progress(done, len(paths))
+    return tally
+
+
+class _Survey:
+    """Sorts files into those that need reading and those that do not."""
+
+    def __init__(self, database: Database, detector: str) -> None:
+        self.tally = Tally()
+        self.to_read: dict[Path, Stamp] = {}
+        self._database, self._detector = database, detector
+        with database.reading() as sql:
+            self._known = locations.known(sql)
+        self._unseen = set(self._known)
+        read = [known for known in self._known.values() if self._is_read(known)]
+        self._assets = {known.digest: known.asset for known in read}
+        self._sizes = {known.stamp.size for known in read}
+
+    def examine(self, path: Path) -> None:
+        try:
+            if not self._is_unchanged(path):
+                self._examine_new(path)
+        except OSError as error:
+            if is_photo(path):
+                self.note_unreadable(path, error)
+            else:
+                self.tally.counts["skipped"] += 1
+
+    def note_unreadable(self, path: Path, error: OSError) -> None:
+        self._unseen.discard(path)
+        self.tally.failures.append(Failure(path, unreadable(error)))
+        with self._database.writing() as sql:
+            locations.record_unreadable(sql, path, unreadable(error))
+
+    def note_absences(self, roots: Sequence[Path]) -> None:
+        """A file missing from a folder in use has gone. One whose folder is missing is offline."""
+        in_use = cache(_has_entries)
+        changes: list[tuple[Path, locations.State]] = []
+        for path in self._unseen:
+            known = self._known[path]
+            scanned = any(path.is_relative_to(root) for root in roots)
+            if known.state == "gone" or not scanned:
+                continue
+            if not os.path.isfile(path):  # noqa: PTH113  (`Path.is_file` raises without permission)
+                gone = in_use(path.parent) or known.asset is None
+                changes.append((path, "gone" if gone else "offline"))
+        with self._database.writing() as sql:
+            locations.set_states(sql, [c for c in changes if c[1] != self._known[c[0]].state])
+
+    def _is_read(self, known: Location) -> bool:
+        return known.failure is None and known.detector == self._detector
+
+    def _is_unchanged(self, path: Path) -> bool:
+        known = self._known.get(path)
+        if not (
+            known and known.state == "present" and known.digest and known.stamp == _stamp(path)
+        ):
+            return False
+        if known.failure:
+            self.tally.failures.append(Failure(path, known.failure))
+        elif self._is_read(known):
+            self.tally.counts["unchanged"] += 1
+        else:
+            return False
+        self._unseen.discard(path)
+        return True
+
+    def _examine_new(self, path: Path) -> None:
+        stamp = _stamp(path)
+        if not is_photo(path):
+            self.tally.counts["skipped"] += 1
+            return
+        self._unseen.discard(path)
+        # Only a file as long as a known one can be that one, moved or copied.
+        if stamp.size in self._sizes and (digest := file_digest(path)) in self._assets:
+            self.tally.counts["unchanged"] += 1
+            with self._database.writing() as sql:
+                locations.record(sql, path, stamp, digest, asset=self._assets[digest])
+        else:
+            self.to_read[path] = stamp
+
+
+def _stamp(path: Path) -> Stamp:
+    status = path.stat()
+    return Stamp(status.st_size, status.st_mtime_ns)
+
+
+def _has_entries(folder: Path) -> bool:
+    try:
+        return any(folder.iterdir())
+    except OSError:
+        return False

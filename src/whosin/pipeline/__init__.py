@@ -1,0 +1,1 @@
+"""From a photo to plain records, in this process or on every core."""

@@ -1,0 +1,104 @@
+"""Finds and embeds the faces of one photo, decoding no more of it than they need."""
+
+import functools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from whosin.detection.candidates import Candidates
+from whosin.detection.detector import Detector
+from whosin.embedding import Embedder
+from whosin.errors import UsageError
+from whosin.geometry import areas, longer_sides
+from whosin.imaging.align import FACE_SIDE, TEMPLATE, cut_crops
+from whosin.media.photo import Photo
+from whosin.models.engine import Network
+from whosin.models.pack import Pack
+from whosin.types import Faces
+
+# A large photo is searched at a half or a quarter of its size, while this side is left.
+_WORKING_SIDE = 700
+# Several faces as small as the detector can see mean that smaller ones are being missed.
+_TINY_FACE, _TINY_FACES_OF_A_CROWD, _HINT_SCORE = 14, 4, 0.3
+# A face that is smaller than this in a reduced JPEG is cut from a finer decoding.
+_SHARP_FACE = 32
+_CUT_OFF_SHARE = 0.95
+
+
+class FaceReader:
+    """A pack's networks, each loaded when it is first needed."""
+
+    def __init__(self, pack: Pack) -> None:
+        self.pack = pack
+
+    @functools.cached_property
+    def detector(self) -> Detector:
+        spec = self.pack.detector
+        return Detector(spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs))
+
+    @functools.cached_property
+    def embedder(self) -> Embedder:
+        spec = self.pack.embedder
+        shape = (1, spec.input_size, spec.input_size)
+        return Embedder(
+            spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs, shape)
+        )
+
+    def detect(self, photo: Photo, min_score: float | None = None) -> Faces:
+        min_score = self.pack.detector.min_score if min_score is None else min_score
+        if not 0 <= min_score <= 1:
+            raise UsageError(f"min_score runs from 0 to 1, so it cannot be {min_score}.")
+        reduction = _working_reduction(photo)
+        while True:
+            pixels = photo.pixels(reduction)
+            found = self.detector.detect(pixels, min(min_score, _HINT_SCORE))
+            if reduction == 1 or not _is_crowd(found):
+                break
+            reduction //= 2
+        to_full_size = np.column_stack([np.diag(1 / photo.scale_of(pixels)), [0, 0]])
+        return _clipped(found[found.scores >= min_score].moved(to_full_size), photo)
+
+    def crops(self, photo: Photo, faces: Faces) -> np.ndarray:
+        reduction = photo.finest_reduction
+        sure = faces.scores >= self.pack.detector.sure_score
+        smallest = longer_sides(faces.boxes[sure]).min(initial=np.inf)
+        while reduction > 1 and smallest / reduction < _SHARP_FACE:
+            reduction //= 2
+        pixels = photo.pixels(reduction)
+        return cut_crops(pixels, faces.landmarks * photo.scale_of(pixels))
+
+    def embed(self, faces: Faces, crops: np.ndarray) -> Faces:
+        embeddings, qualities = self.embedder.embed(crops)
+        model = self.pack.embedder.sha256
+        return replace(faces, embeddings=embeddings, qualities=qualities, model=model)
+
+
+@functools.lru_cache(maxsize=4)
+def reader_for(pack: Pack) -> FaceReader:
+    return FaceReader(pack)
+
+
+def as_one_aligned_face(photo: Photo) -> Faces:
+    """Take the whole picture as a face in the standard alignment."""
+    size = np.array([photo.width, photo.height], float)
+    landmarks = TEMPLATE * size / FACE_SIDE
+    return _clipped(Candidates(np.array([[0, 0, *size]]), np.ones(1), landmarks[None]), photo)
+
+
+def _working_reduction(photo: Photo) -> int:
+    side = math.sqrt(photo.width * photo.height)
+    return next((reduction for reduction in (4, 2) if side / reduction >= _WORKING_SIDE), 1)
+
+
+def _is_crowd(found: Candidates) -> bool:
+    tiny = (longer_sides(found.boxes) < _TINY_FACE) & (found.scores >= _HINT_SCORE)
+    return bool(tiny.sum() >= _TINY_FACES_OF_A_CROWD)
+
+
+def _clipped(found: Candidates, photo: Photo) -> Faces:
+    boxes = found.boxes.clip(0, [photo.width, photo.height] * 2)
+    visible = areas(boxes) / areas(found.boxes)
+    cut_off = visible < _CUT_OFF_SHARE
+    faces = Faces(photo.width, photo.height, boxes, found.scores, found.landmarks, cut_off)
+    return faces[visible > 0.2]

@@ -1,0 +1,28 @@
+"""Draws detections on their photo."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from whosin.render.canvas import font
+from whosin.types import Faces
+
+_GREEN, _YELLOW = (46, 230, 120), (255, 214, 10)
+
+
+def draw_faces(pixels: np.ndarray, faces: Faces) -> Image.Image:
+    """Return the photo with each face's box, landmarks and score."""
+    picture = Image.fromarray(pixels)
+    pen = ImageDraw.Draw(picture)
+    for face in reversed(faces):
+        left, top, _, bottom = face.box
+        line = max(1, round((bottom - top) / 70))
+        pen.rectangle(face.box, outline=_GREEN, width=line)
+        if bottom - top >= 32:
+            for point in face.landmarks.tolist():
+                pen.circle(point, line, fill=_YELLOW)
+            size = max(11, 7 * line)
+            corner, label = (left, max(top - 1.25 * size, 0)), f"{face.score:.2f}"
+            pen.text(
+                corner, label, _GREEN, font(size), stroke_width=size // 11, stroke_fill="black"
+            )
+    return picture

@@ -1,0 +1,1 @@
+"""The library file. All of whosin's SQL is here."""

@@ -1,0 +1,126 @@
+"""Opens a library file safely, and runs transactions on it."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from whosin.errors import LibraryError
+
+FORMAT = 1
+_APPLICATION_ID = int.from_bytes(b"WHOS")
+_WAIT_FOR_WRITER_SECONDS = 120
+_NETWORK_FILE_SYSTEMS = frozenset(
+    ["9p", "afpfs", "afs", "ceph", "cifs", "davfs", "glusterfs", "lustre", "nfs", "nfs4", "rclone", "s3fs", "smb3", "smbfs", "sshfs", "webdav"]
+)
+
+
+class Database:
+    """One connection, which threads take turns on."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._lock = threading.RLock()
+        if _is_on_a_share(file):
+            raise LibraryError(
+                f"{file} is on a network share, where a library can be corrupted; "
+                "keep it on a local disk. The photos may stay on the share."
+            )
+        if file.is_dir():
+            raise LibraryError(f"{file} is a folder, not a whosin library.")
+        with self._explained():
+            if not file.exists():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                # It holds faces and names, so other users of the machine are kept out.
+                file.touch(mode=0o600)
+            self._connection = sqlite3.connect(
+                file, _WAIT_FOR_WRITER_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._prepare()
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def revision(self) -> tuple[int, int]:
+        """Within a transaction: a value that changes when any process changes the library."""
+        sql = self._connection
+        return sql.execute("PRAGMA data_version").fetchone()[0], sql.total_changes
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._explained(), self._connection as sql:
+            sql.execute("BEGIN")
+            yield sql
+
+    @contextmanager
+    def writing(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
+        """Commit all or nothing. Only a `durable` change is sure to outlast a power cut."""
+        with self._lock, self._explained(), self._connection as sql:
+            sql.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            sql.execute("BEGIN IMMEDIATE")
+            yield sql
+
+    def _prepare(self) -> None:
+        sql = self._connection
+        if self._is_blank():
+            with self.writing():
+                # Another process may have got here first.
+                if self._is_blank():
+                    _create(sql)
+        if sql.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise LibraryError(f"{self.file} is not a whosin library.")
+        if (found := sql.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+            raise LibraryError(
+                f"{self.file} is from a newer whosin (format {found}; this one reads {FORMAT}); "
+                "upgrade whosin to open it."
+            )
+        sql.execute("PRAGMA journal_mode = WAL")
+        sql.execute("PRAGMA foreign_keys = ON")
+        sql.execute("PRAGMA temp_store = MEMORY")
+
+    def _is_blank(self) -> bool:
+        # SQLite takes a file of one byte for an empty one.
+        has_tables = self._connection.execute("SELECT 1 FROM sqlite_schema").fetchone()
+        return not has_tables and self.file.stat().st_size == 0
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+                raise LibraryError(f"{self.file} is not a whosin library.") from error
+            reason = getattr(error, "strerror", None) or str(error).rstrip(".")
+            raise LibraryError(f"The library {self.file} cannot be used: {reason}.") from error
+
+
+def network_id(sql: sqlite3.Connection, checksum: str) -> int:
+    sql.execute("INSERT OR IGNORE INTO network (checksum) VALUES (?)", [checksum])
+    return sql.execute("SELECT id FROM network WHERE checksum = ?", [checksum]).fetchone()[0]
+
+
+def _create(sql: sqlite3.Connection) -> None:
+    # `executescript` would commit first, and so give up the lock.
+    for statement in Path(__file__).with_name("schema.sql").read_text().split(";\n"):
+        sql.execute(statement)
+    sql.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    sql.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _is_on_a_share(file: Path) -> bool:
+    if file.drive.startswith("\\\\"):
+        return True
+    mounts = [m for m in psutil.disk_partitions(all=True) if file.is_relative_to(m.mountpoint)]
+    if not mounts:
+        return False
+    # Of several mounts on one point, the last hides the rest.
+    mount = max(reversed(mounts), key=lambda mount: len(mount.mountpoint))
+    kind = mount.fstype.lower().removeprefix("fuse.")
+    return kind in _NETWORK_FILE_SYSTEMS or "remote" in mount.opts.split(",")

@@ -1,0 +1,24 @@
+"""The log of what the user said."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import Literal
+
+import numpy as np
+
+Kind = Literal["name", "merge", "is"]
+
+
+def record(sql: Connection, kind: Kind, name: str | None, sightings: Iterable[int]) -> None:
+    query = "INSERT INTO decision (kind, name) VALUES (?, ?) RETURNING id"
+    (decision,) = sql.execute(query, [kind, name]).fetchone()
+    sql.executemany(
+        """INSERT INTO citation SELECT ?, asset, time, x1, y1, x2, y2
+        FROM region JOIN sighting ON sighting.id = sighting WHERE sighting = ?""",
+        [(decision, sighting) for sighting in sightings],
+    )
+
+
+def cited_boxes(sql: Connection, asset: int) -> np.ndarray:
+    rows = sql.execute("SELECT DISTINCT x1, y1, x2, y2 FROM citation WHERE asset = ?", [asset])
+    return np.array(rows.fetchall()).reshape(-1, 4)
