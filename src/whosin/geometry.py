@@ -29,12 +29,18 @@ def boxes_around(middles: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.concatenate([middles - sizes / 2, middles + sizes / 2], axis=-1)
 
 
+def corners_and_sizes(boxes: np.ndarray) -> np.ndarray:
+    """Return (N, 4) boxes as x, y, width, height."""
+    return np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+
+
+def boxes_from_corners(xywh: np.ndarray) -> np.ndarray:
+    return np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]])
+
+
 def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Return the (N, M) areas shared by (N, 4) and (M, 4) boxes."""
-    a, b = first.T[:, :, None], second.T[:, None, :]
-    width = np.maximum(np.minimum(a[2], b[2]) - np.maximum(a[0], b[0]), 0)
-    height = np.maximum(np.minimum(a[3], b[3]) - np.maximum(a[1], b[1]), 0)
-    return width * height
+    return _shared_areas(first[:, None], second)
 
 
 def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -43,8 +49,19 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     >>> iou(np.array([[0, 0, 2, 2]]), np.array([[1, 0, 2, 2]])).item()
     0.5
     """
-    shared = intersections(first, second)
-    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-12)
+    return paired_iou(first[:, None], second)
+
+
+def paired_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the intersection over union of (..., 4) boxes, row by row."""
+    shared = _shared_areas(first, second)
+    return shared / np.maximum(areas(first) + areas(second) - shared, 1e-12)
+
+
+def _shared_areas(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def pair_up(first: np.ndarray, second: np.ndarray, least_iou: float) -> dict[int, int]:

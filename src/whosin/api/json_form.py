@@ -10,6 +10,8 @@ import numpy as np
 
 from whosin.types import Face, Faces
 
+_ARRAY_DECIMALS = 7
+
 
 def to_json(value: object) -> str:
     """Return a result as one line of JSON."""
@@ -26,13 +28,15 @@ def plain(value: object) -> Any:
             return plain(_present(vars(value)))
         case dict():
             return {str(key): plain(item) for key, item in value.items()}
-        case np.ndarray() | np.generic():
-            return plain(value.tolist())
+        case np.ndarray():
+            return value.astype(float).round(_ARRAY_DECIMALS).tolist()
+        case np.generic():
+            return plain(value.item())
         case list() | tuple():
             return [plain(item) for item in value]
         case float():
-            # JSON has no infinity, and an undefined measure is NaN.
-            return float(f"{value:.8g}") if math.isfinite(value) else None
+            # JSON has no infinity.
+            return value if math.isfinite(value) else None
         case Path():
             return str(value)
         case _ if is_dataclass(value):

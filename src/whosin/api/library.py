@@ -13,7 +13,7 @@ from whosin.library import enrolling, naming, scanning, upkeep
 from whosin.library.finding import Finder
 from whosin.library.naming import PersonKey
 from whosin.media.photo import ImageLike
-from whosin.media.walk import Paths, existing_paths
+from whosin.media.walk import Paths, existing_paths, photos_by_folder
 from whosin.models.pack import Models, load_pack
 from whosin.render import canvas
 from whosin.render.sheet import contact_sheet
@@ -76,7 +76,7 @@ class Library:
         self, folder: str | os.PathLike[str], *, progress: Progress | None = None
     ) -> ScanReport:
         """Enrol known people from `folder`, which holds a folder of photos named for each."""
-        photos = enrolling.photos_by_name(existing_paths(folder)[0])
+        photos = photos_by_folder(existing_paths(folder)[0])
         paths = [path for group in photos.values() for path in group]
         tally = scanning.scan(self._database, self._pack, paths, (), progress, None)
         upkeep.renew_embeddings(self._database, self._pack)

@@ -22,7 +22,7 @@ def detect(
     models: Models = "builtin",
 ) -> Faces:
     """Return the faces in an image, best first. `min_score` defaults to the pack's."""
-    return reader_for(load_pack(models)).detect(open_photo(image, bgr), min_score)
+    return reader_for(load_pack(models)).detect(_open(image, bgr), min_score)
 
 
 def embed(
@@ -37,7 +37,7 @@ def embed(
 
     With `aligned`, nothing is detected: the image is one face in the usual five-point alignment.
     """
-    reader, photo = reader_for(load_pack(models)), open_photo(image, bgr)
+    reader, photo = reader_for(load_pack(models)), _open(image, bgr)
     faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
     return reader.embed(faces, reader.crops(photo, faces))
 
@@ -59,8 +59,8 @@ def verify(
     """
     pack = load_pack(models)
     threshold = pack.thresholds.verify if threshold is None else threshold
-    a = embed_one(pack, open_photo(first, bgr), first_face, aligned=aligned)
-    b = embed_one(pack, open_photo(second, bgr), second_face, aligned=aligned)
+    a = embed_main_face(pack, first, first_face, aligned=aligned, bgr=bgr)
+    b = embed_main_face(pack, second, second_face, aligned=aligned, bgr=bgr)
     boxes = a[0].box if a else None, b[0].box if b else None
     similarity = float(np.clip(a.features()[0][0] @ b.features()[0][0], -1, 1)) if a and b else None
     reason = _obstacle(pack, a, "first") or _obstacle(pack, b, "second")
@@ -71,10 +71,10 @@ def verify(
 
 def draw(image: ImageLike, faces: Faces, *, bgr: bool = False) -> Image.Image:
     """Return an upright copy of the image with the faces marked."""
-    return draw_faces(open_photo(image, bgr).pixels(), faces)
+    return draw_faces(_open(image, bgr).pixels(), faces)
 
 
-def open_photo(image: ImageLike, bgr: bool = False) -> Photo:
+def _open(image: ImageLike, bgr: bool) -> Photo:
     try:
         return Photo(image, bgr=bgr)
     except ImageError as error:
@@ -82,11 +82,16 @@ def open_photo(image: ImageLike, bgr: bool = False) -> Photo:
         raise
 
 
-def embed_one(
-    pack: Pack, photo: Photo, index: int | None = None, *, aligned: bool = False
+def embed_main_face(
+    pack: Pack,
+    image: ImageLike,
+    index: int | None = None,
+    *,
+    aligned: bool = False,
+    bgr: bool = False,
 ) -> Faces:
-    """Embed the face at `index`, or the main one. The result is empty if there is none."""
-    reader = reader_for(pack)
+    """Embed the main face, or the one at `index`. The result is empty if there is none."""
+    reader, photo = reader_for(pack), _open(image, bgr)
     faces = as_one_aligned_face(photo) if aligned else reader.detect(photo)
     if index is not None and not 0 <= index < len(faces):
         raise UsageError(f"There is no face {index}: the photo has {len(faces)}, counted from 0.")

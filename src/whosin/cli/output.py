@@ -22,6 +22,10 @@ def print_json(values: Iterable[object]) -> None:
         print(whosin.to_json(value), flush=True)
 
 
+def print_title(title: str) -> None:
+    print(f"\n{_harmless(title)}")
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.cells import cell_len
 

@@ -6,7 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from whosin.geometry import areas, intersections, iou, move_boxes, move_points
+from whosin.geometry import areas, corners_and_sizes, intersections, iou, move_boxes, move_points
 
 _SAME_FACE_IOU = 0.35
 _VOTING_IOU = 0.55
@@ -40,8 +40,8 @@ class Candidates:
 
     def best_of_each(self) -> np.ndarray:
         """Return the rows that greedy suppression keeps, best first."""
-        corners_and_sizes = np.hstack([self.boxes[:, :2], self.boxes[:, 2:] - self.boxes[:, :2]])
-        return np.array(cv2.dnn.NMSBoxes(corners_and_sizes, self.scores, 0, _SAME_FACE_IOU), int)
+        boxes, scores = corners_and_sizes(self.boxes).tolist(), self.scores.tolist()
+        return np.array(cv2.dnn.NMSBoxes(boxes, scores, 0, _SAME_FACE_IOU), int)
 
     def merged(self) -> "Candidates":
         """Return one candidate per face, best first, placed by the vote of those that agree."""

@@ -83,7 +83,7 @@ class Detector:
 
 
 def _tiles(image: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield corners and overlapping tiles, so that memory is bounded and each face is whole in one."""
+    """Yield corners and tiles, which bound the memory and overlap by more than a face."""
     height, width = image.shape[:2]
     step = _TILE - _TILE_OVERLAP
     for top in range(0, max(height - _TILE_OVERLAP, 1), step):

@@ -6,30 +6,14 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from whosin.errors import UsageError
 from whosin.geometry import prominences, unit
 from whosin.library import naming
-from whosin.media.walk import is_housekeeping, is_photo, walk
 from whosin.models.pack import Pack
 from whosin.store import faces, locations
 from whosin.types import Failure
 
 # The main face of a photo is beyond doubt when it is this much more prominent than the next.
 _DOMINANCE = 1.6
-
-
-def photos_by_name(root: Path) -> dict[str, list[Path]]:
-    photos = defaultdict(list)
-    folders = sorted(root.iterdir()) if root.is_dir() else []
-    for folder in folders:
-        if folder.is_dir() and not is_housekeeping(folder.name):
-            found = filter(is_photo, walk([folder.resolve()], (), lambda *_: None))
-            photos[naming.clean_name(folder.name)] += found
-    if not any(photos.values()):
-        raise UsageError(
-            f"{root} must hold one folder of photos per person, named for that person."
-        )
-    return photos
 
 
 def enrol_all(

@@ -33,7 +33,7 @@ def scan(
     progress: Progress | None,
     workers: int | None,
 ) -> Tally:
-    """Read what is new or changed. Each file is committed alone, so an interruption costs little."""
+    """Read what is new or changed. Each file is committed alone, to outlast an interruption."""
     survey = _Survey(database, pack.detector.sha256)
     for path in walk(roots, exclude, survey.note_unreadable):
         survey.examine(path)

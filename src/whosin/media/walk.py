@@ -11,10 +11,10 @@ from whosin.media.photo import is_image
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _PHOTO_SUFFIXES = frozenset(
-    [".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".hif", ".avif", ".webp", ".tif", ".tiff", ".gif", ".bmp"]
+    ".jpg .jpeg .jpe .jfif .png .heic .heif .hif .avif .webp .tif .tiff .gif .bmp".split()
 )
 # These are TIFF inside, but a TIFF reader sees only their thumbnail.
-_RAW_SUFFIXES = frozenset([".3fr", ".arw", ".cr2", ".dng", ".erf", ".iiq", ".kdc", ".nef", ".nrw", ".pef", ".sr2", ".srw"])
+_RAW_SUFFIXES = frozenset(".3fr .arw .cr2 .dng .erf .iiq .kdc .nef .nrw .pef .sr2 .srw".split())
 _HOUSEKEEPING = frozenset(
     ["@eadir", "@recycle", "#recycle", "#snapshot", "$recycle.bin", "__macosx", "lost+found"]
     + ["system volume information"]
@@ -37,7 +37,7 @@ def walk(
     visited: set[Path] = set()
 
     def visit(path: Path, root: Path) -> Iterator[Path]:
-        if path in visited or is_excluded(path, root, exclude):
+        if path in visited or _is_excluded(path, root, exclude):
             return
         visited.add(path)
         try:
@@ -49,8 +49,8 @@ def walk(
             on_error(path, error)
             return
         for entry in entries:
-            passed_over = is_housekeeping(entry.name) and entry.is_dir()
-            if not passed_over and not is_excluded(Path(entry), root, exclude):
+            passed_over = _is_housekeeping(entry.name) and entry.is_dir()
+            if not passed_over and not _is_excluded(Path(entry), root, exclude):
                 yield from visit(
                     Path(os.path.realpath(entry) if entry.is_symlink() else entry), root
                 )
@@ -59,11 +59,25 @@ def walk(
         yield from visit(root, root)
 
 
-def is_housekeeping(folder_name: str) -> bool:
+def photos_by_folder(root: Path) -> dict[str, list[Path]]:
+    """Return the photos under each of `root`'s folders, by the folder's name."""
+    photos = {
+        folder.name: list(filter(is_photo, walk([folder.resolve()], (), lambda *_: None)))
+        for folder in (sorted(root.iterdir()) if root.is_dir() else [])
+        if folder.is_dir() and not _is_housekeeping(folder.name)
+    }
+    if not any(photos.values()):
+        raise UsageError(
+            f"{root} must hold one folder of photos per person, named for that person."
+        )
+    return photos
+
+
+def _is_housekeeping(folder_name: str) -> bool:
     return folder_name.startswith(".") or folder_name.lower() in _HOUSEKEEPING
 
 
-def is_excluded(path: Path, root: Path, patterns: Sequence[str]) -> bool:
+def _is_excluded(path: Path, root: Path, patterns: Sequence[str]) -> bool:
     """Match shell patterns, in any case, to the end of the path below `root` or to all of it."""
     if not patterns:
         return False

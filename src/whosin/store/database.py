@@ -14,7 +14,7 @@ FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"WHOS")
 _WAIT_FOR_WRITER_SECONDS = 120
 _NETWORK_FILE_SYSTEMS = frozenset(
-    ["9p", "afpfs", "afs", "ceph", "cifs", "davfs", "glusterfs", "lustre", "nfs", "nfs4", "rclone", "s3fs", "smb3", "smbfs", "sshfs", "webdav"]
+    "afpfs afs ceph cifs davfs glusterfs lustre nfs nfs4 rclone smb3 smbfs sshfs webdav".split()
 )
 
 

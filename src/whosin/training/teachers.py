@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from whosin.detection.candidates import Candidates
 from whosin.geometry import boxes_around
 from whosin.imaging.align import FACE_SIDE
 from whosin.models.engine import Network
@@ -39,8 +40,7 @@ class TeacherDetector:
             points = cells[:, None] + points[keep].reshape(-1, 5, 2)
             found.append((box * stride, score[keep], points * stride))
         boxes, scores, landmarks = map(np.concatenate, zip(*found, strict=True))
-        corner_and_size = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-        best = np.array(cv2.dnn.NMSBoxes(corner_and_size, scores, 0, 0.3), int)
+        best = Candidates(boxes, scores, landmarks).best_of_each()
         return boxes[best], scores[best], landmarks[best]
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from whosin.datasets import wider
+from whosin.datasets.faces import read_wider
 from whosin.errors import DataError
+from whosin.evaluation.measures import rows_by_key
 from whosin.geometry import areas, boxes_around, intersections, iou, longer_sides
 from whosin.imaging import jpeg
 from whosin.training.teachers import TeacherDetector
@@ -54,11 +55,12 @@ def read_scenes(file: Path) -> list[Scene]:
 def _wider(root: Path, labels: Path, teacher: TeacherDetector) -> Iterator[Scene]:
     if not (root / "wider/WIDER_train/images").is_dir():
         raise DataError(f"The detector needs WIDER FACE in {root / 'wider/WIDER_train/images'}.")
-    listed = wider.read_boxes(labels / "wider/wider_face_train_bbx_gt.txt")
-    for name, (boxes, invalid) in listed.items():
-        path = f"wider/WIDER_train/images/{name}"
-        if not (root / path).exists() or not len(boxes):
+    listed = read_wider(labels / "wider/wider_face_train_bbx_gt.txt")
+    for photo, rows in rows_by_key(listed.truth.photos):
+        path = f"wider/WIDER_train/images/{listed.photos[photo]}"
+        if not (root / path).exists():
             continue
+        boxes, invalid = listed.truth.boxes[rows], listed.truth.ignored[rows]
         landmarks = np.full((len(boxes), 5, 2), np.nan)
         found, _, points = teacher.detect(jpeg.decode((root / path).read_bytes()), 0.5)
         if len(found):

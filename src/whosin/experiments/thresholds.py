@@ -1,0 +1,90 @@
+"""Fits a pack's thresholds on people whom its networks never trained on."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from whosin.api import batch
+from whosin.api.photos import embed_main_face
+from whosin.datasets import held_out
+from whosin.errors import DataError
+from whosin.evaluation import grouping, verification
+from whosin.evaluation.measures import codes
+from whosin.identity.gallery import Gallery
+from whosin.identity.grouping import Crowd, regroup
+from whosin.identity.standing import Standing, standings
+from whosin.models.pack import Pack, Thresholds, load_pack
+from whosin.types import Faces, Progress
+
+_FALSE_MATCH_RATE = 1e-4
+_GROUP_PRECISION = 0.99
+_FEWEST_PEOPLE = 200
+
+
+@dataclass(frozen=True)
+class _Sample:
+    embeddings: np.ndarray
+    standings: np.ndarray
+    people: np.ndarray
+
+
+def fit_thresholds(folder: Path, data: Path, progress: Progress | None = None) -> dict[str, float]:
+    """Rewrite the thresholds in a pack's `pack.toml`, and return them with what they achieve."""
+    pack, photos = load_pack(folder), held_out.photos(data)
+    if len(set(photos.values())) < _FEWEST_PEOPLE:
+        raise DataError(
+            f"Fitting needs {_FEWEST_PEOPLE} held-out people in {data / 'celeba/people'}."
+        )
+    sample = _embedded(pack, photos, progress)
+    roc = verification.all_pairs(sample.embeddings, sample.people)
+    verify = roc.threshold_at(_FALSE_MATCH_RATE)
+    group, grouped = _group_threshold(sample)
+    figures = {
+        "verify": verify,
+        "group": group,
+        "find": _find_threshold(sample),
+        "per_decade": verify - roc.threshold_at(10 * _FALSE_MATCH_RATE),
+    }
+    figures = {name: round(value, 3) for name, value in figures.items()}
+    replace(pack, thresholds=Thresholds(**figures)).save()
+    return figures | {"true_accepts": roc.tpr_at(_FALSE_MATCH_RATE) or 0.0} | grouped
+
+
+def _embedded(pack: Pack, photos: dict[Path, str], progress: Progress | None) -> _Sample:
+    results = batch.for_each(partial(embed_main_face, pack), list(photos), progress)
+    found = [
+        (f, person)
+        for f, person in zip(results, photos.values(), strict=True)
+        if isinstance(f, Faces) and f
+    ]
+    standing = np.concatenate(
+        [standings(pack, f.boxes, f.scores, f.features()[1]) for f, _ in found]
+    )
+    usable = standing > Standing.UNUSABLE
+    embeddings = np.concatenate([faces.features()[0] for faces, _ in found])
+    return _Sample(
+        embeddings[usable], standing[usable], codes(np.array([p for _, p in found]))[usable]
+    )
+
+
+def _group_threshold(sample: _Sample) -> tuple[float, dict[str, float]]:
+    """Lower the threshold for as long as everyone, as one album, is grouped precisely enough."""
+    faces, everyone = np.arange(len(sample.people)), np.ones(len(sample.people), bool)
+    crowd = Crowd(sample.embeddings, faces, sample.standings, faces, ~everyone, everyone)
+    best: tuple[float, dict[str, float]] = 1.0, {}
+    for threshold in np.arange(0.7, 0.2, -0.01).tolist():
+        scores = grouping.score(sample.people, regroup(crowd, threshold))
+        precision, recall = scores["pairwise_precision"] or 0.0, scores["pairwise_recall"] or 0.0
+        if precision >= _GROUP_PRECISION:
+            best = threshold, {"group_precision": precision, "group_recall": recall}
+    return best
+
+
+def _find_threshold(sample: _Sample) -> float:
+    """Compare each face with every other person's pooled template."""
+    named = np.ones(len(sample.people), bool)
+    gallery = Gallery.of_people(sample.embeddings, sample.people, sample.standings, named)
+    strangers = (sample.embeddings @ gallery.vectors.T)[sample.people[:, None] != gallery.keys]
+    return float(np.quantile(strangers, 1 - _FALSE_MATCH_RATE))

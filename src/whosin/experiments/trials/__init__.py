@@ -1,0 +1,1 @@
+"""One module per kind of evaluation. Each joins a truth to a system's answers."""
