@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+import whosin
+from tests.support import HOPPER, PORTRAIT, SAMPLES, head
+from whosin.geometry import unit
+from whosin.imaging.align import cut_crops, without_margin
+from whosin.media.photo import Photo
+from whosin.models.pack import BUILTIN, load_pack
+from whosin.training import loop, run, weights
+from whosin.training.detector import targets
+from whosin.training.detector.recipe import DetectorRecipe
+from whosin.training.detector.scenes import Scene
+from whosin.training.embedder.network import EmbedderNetwork
+from whosin.training.layers import ConvNorm, as_input
+
+
+class Line(loop.Recipe):
+    """Learns to double its input."""
+
+    def __init__(self):
+        super().__init__()
+        self.network = torch.nn.Sequential(ConvNorm(2, 4, side=1), torch.nn.Conv2d(4, 2, 1))
+        self.steps = []
+
+    def sampler(self, rng):
+        return {"images": rng.standard_normal((32, 2, 2, 2), np.float32)}
+
+    def losses(self, batch, step):
+        self.steps.append(step)
+        return {"error": (self.network(batch["images"]) - 2 * batch["images"]).square().mean()}
+
+    def validate(self):
+        batch = {"images": torch.from_numpy(self.sampler(np.random.default_rng(9))["images"])}
+        return {
+            "error": (self.network(batch["images"]) - 2 * batch["images"]).square().mean().item()
+        }
+
+
+def test_a_run_learns_keeps_to_its_budget_and_resumes(tmp_path, monkeypatch):
+    ticks = iter(range(10**6))
+    monkeypatch.setattr(loop.time, "monotonic", lambda: next(ticks))
+    torch.manual_seed(0)
+    first, second = Line(), Line()
+    loop.train(first, tmp_path, 10, torch.device("cpu"))
+    loop.train(second, tmp_path, 11, torch.device("cpu"))
+    assert (first.steps, second.steps) == (list(range(600)), list(range(600, 660)))
+    assert second.validate()["error"] < 0.2 < 2 < Line().validate()["error"]
+
+
+@pytest.mark.parametrize("side", [7, 12, 35, 70, 200])
+def test_a_face_of_any_size_gets_cells_near_its_centre(side):
+    box = np.array([[150 - side / 2, 131 - side / 2, 150 + side / 2, 131 + side / 2]])
+    middles, strides = targets.cell_centres(320)
+    owned = targets.assign(box, np.array([False]), 320) == 0
+    assert owned.any()
+    assert (np.linalg.norm(middles - (150, 131), axis=1) <= 1.6 * strides)[owned].all()
+    assert set(targets.assign(box, np.array([True]), 320)) == {targets.BACKGROUND, targets.IGNORED}
+
+
+def test_the_detector_goes_on_from_the_shipped_weights_and_exports_a_pack(tmp_path):
+    found = {photo.name: whosin.detect(photo) for photo in SAMPLES.glob("*.jpg")}
+    scenes = [Scene("wider", name, f.boxes, f.landmarks, f.scores < 0) for name, f in found.items()]
+    plan = run.Plan(SAMPLES, SAMPLES, SAMPLES, tmp_path, minutes=0.001, start="builtin")
+    (tmp_path / "detector").mkdir()
+    pack = run.train_and_export(DetectorRecipe(scenes * 3, SAMPLES), "detector", plan)
+    assert load_pack(pack).detector.sha256 != load_pack().detector.sha256
+    assert whosin.detect(HOPPER, models=pack).boxes == pytest.approx(
+        found[HOPPER.name].boxes, abs=8
+    )
+
+
+def test_the_shipped_embedder_loads_back_into_pytorch():
+    photos = [(Photo(file).pixels(), whosin.embed(file)) for file in SAMPLES.glob("*.jpg")]
+    faces = without_margin(np.concatenate([cut_crops(p, f.landmarks) for p, f in photos])).copy()
+    network = EmbedderNetwork()
+    weights.load_exported(network, BUILTIN / "embedder.onnx", faces)
+    with torch.no_grad():
+        ours = unit(network(as_input(torch.from_numpy(faces)))[0].numpy())
+    assert np.vecdot(ours, np.concatenate([f.embeddings for _, f in photos])).min() > 0.98
+
+
+def test_the_embedder_trains_from_photos_through_the_command(command, research_data, tmp_path):
+    for folder in ("more", "people/1", "people/10", "people/20"):
+        (tmp_path / "data/celeba" / folder).mkdir(parents=True)
+    for photo, folder in zip(
+        sorted(SAMPLES.glob("[bhc][io][dlp]*.jpg")), ("10", "20", "1"), strict=True
+    ):
+        for side in (200, 240):
+            head(photo, side).save(tmp_path / f"data/celeba/people/{folder}/{side}.jpg")
+    head(PORTRAIT, 200).save(tmp_path / "data/celeba/more/a.jpg")
+    options = ["--data", tmp_path / "data", "--teachers", research_data / "models/teachers"]
+    result = command("train", "embedder", *options, "--run", tmp_path / "run", "--minutes", 0.001)
+    assert result.code == 0, result.err
+    faces = whosin.embed(HOPPER, models=tmp_path / "run/pack")
+    assert faces.model != whosin.embed(HOPPER).model
+    assert np.linalg.norm(faces[0].embedding) == pytest.approx(1, abs=1e-4)
+
+
+def test_an_unusable_device_is_an_error(command, tmp_path):
+    result = command(
+        "train", "detector", "--data", SAMPLES, "--teachers", SAMPLES, "--device", "cuda:99"
+    )
+    assert result.code == 2
+    assert "cuda:99" in result.err
