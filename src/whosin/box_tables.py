@@ -9,7 +9,7 @@ from whosin.geometry import areas as box_areas
 
 
 class _Columns:
-    def __getitem__(self, rows: np.ndarray) -> Self:
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
     @classmethod

@@ -51,8 +51,8 @@ def train(
         ) from error
     logging.basicConfig(format="%(message)s")
     logging.getLogger("whosin").setLevel(logging.INFO)
-    inputs = options.existing(data, labels or data, teachers)
-    plan = training.Plan(*inputs, run, minutes, start, device, threads)
+    data, labels, teachers = options.existing(data, labels or data, teachers)
+    plan = training.Plan(data, labels, teachers, run, minutes, start, device, threads)
     folder = (
         training.train_detector(plan) if network is Kind.DETECTOR else training.train_embedder(plan)
     )
@@ -70,8 +70,9 @@ def fit(
     """Fit a pack's thresholds on people whom its networks never trained on."""
     from whosin.experiments.thresholds import fit_thresholds
 
+    pack, data = options.existing(pack, data)
     with output.progress("Embedding") as progress:
-        figures = fit_thresholds(*options.existing(pack, data), progress=progress)
+        figures = fit_thresholds(pack, data, progress)
     if as_json:
         output.print_json([figures])
     else:

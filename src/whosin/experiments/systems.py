@@ -61,7 +61,7 @@ class System:
                 self.locate(names, listed)
             ]
         reported = {failure.path for failure in self.failures}
-        for row in np.flatnonzero(np.isnan(vectors).any(axis=1)):
+        for row in np.flatnonzero(np.isnan(vectors).any(axis=1)).tolist():
             if (path := located(names[row], settings)) not in reported:
                 self.failures.append(Failure(path, "no face was found"))
         return vectors
@@ -83,7 +83,7 @@ class System:
         places = self.locate(image_ids if image_ids and by_id else names, listed.photos)
         numbers = np.full(len(listed.photos) + 1, ABSENT)
         numbers[places] = np.arange(len(names))
-        for row in np.flatnonzero(places != ABSENT):
+        for row in np.flatnonzero(places != ABSENT).tolist():
             sizes[row] = listed.sizes.get(listed.photos[places[row]], np.inf)
         listed.found.photos = numbers[listed.found.photos]
         return listed.found[listed.found.photos != ABSENT], sizes

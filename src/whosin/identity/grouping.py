@@ -82,7 +82,8 @@ def _torn_between_names(crowd: Crowd, members: np.ndarray, threshold: float) -> 
     """Find the unnamed faces that resemble two named people about equally."""
     examples = examples_of(members, crowd.standings, crowd.named) & crowd.named
     _, people, counts = np.unique(members[examples], return_inverse=True, return_counts=True)
-    means = summed(crowd.embeddings[examples], people, len(counts)) / np.float32(counts)[:, None]
+    means = summed(crowd.embeddings[examples], people, len(counts))
+    means /= counts[:, None]
     rows, _, scores = nearest(crowd.embeddings, means, 2, threshold - MARGIN)
     torn = np.zeros(len(members), bool)
     torn[rows[1:][(rows[1:] == rows[:-1]) & (scores[:-1] - scores[1:] < MARGIN)]] = True

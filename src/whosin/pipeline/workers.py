@@ -13,7 +13,8 @@ from typing import TypeVar
 import loky
 import psutil
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # A worker takes as long to start as this many photos take to read.
 _ITEMS_WORTH_A_WORKER = 12

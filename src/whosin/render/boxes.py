@@ -33,7 +33,7 @@ def draw_faces(pixels: np.ndarray, faces: Faces) -> Image.Image:
 def close_up(pixels: np.ndarray, box: Box | None, side: int = 168) -> Image.Image:
     """Return a square view of a marked box with its surroundings, or of the whole photo."""
     corners = np.array(box or (0, 0, *pixels.shape[1::-1]), float)
-    span = max(longer_sides(corners), 4) * (2 if box else 1)
+    span = max(float(longer_sides(corners)), 4) * (2 if box else 1)
     transform = similarity(side / span, 0, centres(corners), np.full(2, side / 2))
     picture = Image.fromarray(warp(pixels, transform, (side, side)))
     if box:

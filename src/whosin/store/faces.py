@@ -53,9 +53,8 @@ def asset_size(sql: Connection, asset: int) -> tuple[int, int]:
 
 
 def add_sighting(sql: Connection, asset: int) -> int:
-    return sql.execute("INSERT INTO sighting (asset) VALUES (?) RETURNING id", [asset]).fetchone()[
-        0
-    ]
+    query = "INSERT INTO sighting (asset) VALUES (?) RETURNING id"
+    return sql.execute(query, [asset]).fetchone()[0]
 
 
 def delete_sightings(sql: Connection, sightings: Iterable[int]) -> None:

@@ -62,7 +62,7 @@ class _Batches(IterableDataset[Arrays]):
 
 def train(recipe: Recipe, folder: Path, minutes: float, device: torch.device) -> None:
     """Train until `minutes` have been spent in all, counting earlier runs in `folder`."""
-    recipe.to(device, memory_format=torch.channels_last)
+    recipe.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = Optimiser(recipe)
     step, spent = _restore(folder / CHECKPOINT, recipe, optimiser, device)
     workers = 0 if device.type == "cpu" else (os.cpu_count() or 1) - 1
@@ -74,7 +74,7 @@ def train(recipe: Recipe, folder: Path, minutes: float, device: torch.device) ->
             break
         with _autocast(device):
             losses = recipe.losses({name: value.to(device) for name, value in batch.items()}, step)
-        torch.stack(list(losses.values())).sum().backward()
+        torch.autograd.backward(list(losses.values()))
         optimiser.step(rate_factor(step, spent / 60 / minutes))
         totals.update({name: loss.item() for name, loss in losses.items()})
         previous, clock = clock, time.monotonic()

@@ -5,6 +5,7 @@ import logging
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -23,7 +24,8 @@ def export_float(network: nn.Module, example: np.ndarray, free_size: bool, file:
 
     The division is left outside because OpenVINO runs a first layer on unscaled bytes in float.
     """
-    folded = copy.deepcopy(network).cpu().eval().to(memory_format=torch.contiguous_format)
+    folded = copy.deepcopy(network).cpu().eval()
+    folded.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     for name, layer in list(folded.named_modules()):
         if isinstance(layer, ConvNorm):
             folded.set_submodule(name, _folded(layer))
@@ -41,7 +43,8 @@ def export_float(network: nn.Module, example: np.ndarray, free_size: bool, file:
     )
     model = onnx.load(file)
     # The exporter notes each node's source lines, with the paths of this machine.
-    for part in (model, model.graph, *model.graph.node, *model.graph.value_info):
+    parts: list[Any] = [model, model.graph, *model.graph.node, *model.graph.value_info]
+    for part in parts:
         part.ClearField("metadata_props")
     onnx.save(model, file)
 

@@ -34,8 +34,8 @@ class GroupingTrial(Trial):
             else read_groups(system.file)
         )
         rows_of = defaultdict(list)
-        for row, photo in enumerate(found.photos.tolist()):
-            rows_of[photo].append(row)
+        for index, photo in enumerate(found.photos.tolist()):
+            rows_of[photo].append(index)
         listed, groups = list(rows_of), []
         names = (
             [str(located(name, settings).resolve()) for name in labelled.photos]

@@ -100,8 +100,8 @@ def _write_shard(
             jpegs=np.frombuffer(b"".join(packed), np.uint8),
             lengths=[len(data) for data in packed],
             people=people,
-            landmarks=np.float32(landmarks),
-            sides=np.float32(sides),
+            landmarks=np.array(landmarks, np.float32),
+            sides=np.array(sides, np.float32),
             edgeface=edgeface.astype(np.float16),
             mobilefacenet=mobilefacenet.astype(np.float16),
         )
