@@ -55,14 +55,14 @@ def unquantised(models: Path, folder: Path) -> Path:
 
 
 @functools.cache
-def _networks(models: Path, min_score: float) -> tuple[cv2.FaceDetectorYN, cv2.FaceRecognizerSF]:
+def networks(models: Path, min_score: float) -> tuple[cv2.FaceDetectorYN, cv2.FaceRecognizerSF]:
     cv2.setNumThreads(1)
     detector = cv2.FaceDetectorYN.create(str(models / YUNET), "", (320, 320), min_score, 0.3, 5000)
     return detector, cv2.FaceRecognizerSF.create(str(models / SFACE), "")
 
 
 def read(options: argparse.Namespace, path: Path) -> str:
-    detector, recogniser = _networks(options.models, options.min_score)
+    detector, recogniser = networks(options.models, options.min_score)
     image = cv2.imread(str(path))
     height, width = image.shape[:2]
     scale = min(1, options.longest / max(height, width))
@@ -74,9 +74,8 @@ def read(options: argparse.Namespace, path: Path) -> str:
         x, y, w, h = row[:4].tolist()
         faces.append({"box": [x, y, x + w, y + h], "score": float(row[14])})
         if options.embed:
-            faces[-1]["embedding"] = recogniser.feature(recogniser.alignCrop(image, row))[
-                0
-            ].tolist()
+            (embedding,) = recogniser.feature(recogniser.alignCrop(image, row))
+            faces[-1]["embedding"] = embedding.tolist()
     return json.dumps({"path": str(path), "width": width, "height": height, "faces": faces})
 
 

@@ -4,18 +4,14 @@ python benchmarks/scan.py PEER_MODELS WIDER_LABELS WIDER_VAL_IMAGES [--photos N]
 """
 
 import argparse
-import contextlib
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
 from peer import unquantised
+from timing import timed
 
 import whosin
 from whosin.datasets.faces import read_faces
@@ -23,20 +19,6 @@ from whosin.formats.results import read_detections
 from whosin.geometry import pair_up
 
 ENLARGED_SIDE, COUNTED_HEIGHT = 4000, 24
-
-
-def timed(*command: object) -> tuple[float, float]:
-    """Return seconds, and the peak megabytes of the process with its children."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"{command} failed")
-    return time.perf_counter() - start, peak / 1e6
 
 
 def enlarge(source: Path, target: Path) -> float:

@@ -1,18 +1,44 @@
-"""Who is in my photos? Find, recognise and group people on your own machine."""
+"""Who is in my photos and videos? Find, recognise and group people on your own machine."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from whosin.errors import DataError, ImageError, LibraryError, ModelError, UsageError, WhosinError
+from whosin.errors import (
+    DataError,
+    ImageError,
+    LibraryError,
+    MediaError,
+    ModelError,
+    UsageError,
+    VideoError,
+    WhosinError,
+)
 
 if TYPE_CHECKING:
+    from whosin.api.blurring import blur
     from whosin.api.json_form import to_json
     from whosin.api.library import Library
     from whosin.api.photos import detect, draw, embed, verify
-    from whosin.types import Appearance, Face, Faces, Failure, Hit, Match, Person, ScanReport
+    from whosin.api.videos import Tracker, track
+    from whosin.types import (
+        Appearance,
+        BlurReport,
+        Face,
+        Faces,
+        Failure,
+        Hit,
+        Match,
+        Meeting,
+        Person,
+        ScanReport,
+        Stretch,
+        TrackedFace,
+        Tracks,
+    )
 
 __all__ = [
     "Appearance",
+    "BlurReport",
     "DataError",
     "Face",
     "Faces",
@@ -22,20 +48,29 @@ __all__ = [
     "Library",
     "LibraryError",
     "Match",
+    "MediaError",
+    "Meeting",
     "ModelError",
     "Person",
     "ScanReport",
+    "Stretch",
+    "TrackedFace",
+    "Tracker",
+    "Tracks",
     "UsageError",
+    "VideoError",
     "WhosinError",
+    "blur",
     "detect",
     "draw",
     "embed",
     "to_json",
+    "track",
     "verify",
 ]
 
 # Loaded on first use, so that importing whosin, and `whosin --help`, cost next to nothing.
-_HOMES = ("types", "api.json_form", "api.photos", "api.library")
+_HOMES = ("types", "api.json_form", "api.photos", "api.library", "api.videos", "api.blurring")
 
 
 def __getattr__(name: str) -> Any:

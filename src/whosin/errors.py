@@ -1,5 +1,7 @@
 """Failures that a user can act on. Each message is one line that names the cause."""
 
+import os
+
 
 class WhosinError(Exception):
     """Base of every expected failure."""
@@ -9,20 +11,23 @@ class UsageError(WhosinError, ValueError):
     """An argument is wrong: a missing path, an unknown person, an option out of range."""
 
 
-class ImageError(WhosinError):
-    """An image is broken, empty, unreadable or past a limit."""
+class MediaError(WhosinError):
+    """An input is broken, empty, unreadable or past a limit."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: str, path: str | os.PathLike[str] | None = None) -> None:
         super().__init__(reason)
-        self.reason = reason
-        self.path: str | None = None
+        self.reason, self.path = reason, path
 
     def __str__(self) -> str:
         return f"{self.path}: {self.reason}" if self.path else self.reason
 
 
-class NotAnImageError(ImageError):
-    """The content is in none of the supported image formats."""
+class ImageError(MediaError):
+    """An image cannot be read."""
+
+
+class VideoError(MediaError):
+    """A video cannot be read."""
 
 
 class ModelError(WhosinError):

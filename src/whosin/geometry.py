@@ -4,6 +4,8 @@ Boxes are `x1, y1, x2, y2`. Coordinates are continuous: pixel (0, 0) covers 0 to
 A transform is a 2x3 matrix that takes source points to target points.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 
@@ -131,3 +133,9 @@ def roll_angles(landmarks: np.ndarray) -> np.ndarray:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale each row to length one; a zero row stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def pool(vectors: np.ndarray, qualities: np.ndarray, starts: Sequence[int]) -> np.ndarray:
+    """Return a unit vector for each run of rows, to which the better rows add the most."""
+    weights = qualities.astype(vectors.dtype) ** 2 + 1e-6
+    return unit(np.add.reduceat(vectors * weights[:, None], np.array(starts, int)))

@@ -1,7 +1,8 @@
 """What whosin's functions return. The command prints the same fields as JSON."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal, Self, overload
 
@@ -12,7 +13,9 @@ from whosin.geometry import prominences, roll_angles
 Box = tuple[float, float, float, float]
 Evidence = Literal["face", "partial", "body", "track", "user"]
 Progress = Callable[[int, int], None]
-"""Told how many files are done, and of how many."""
+"""Told how many files, or seconds of a video, are done, and of how many."""
+
+PASSING_SECONDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +90,74 @@ class Faces(Sequence[Face]):
                 embedding=None if self.embeddings is None else self.embeddings[index],
                 quality=None if self.qualities is None else float(self.qualities[index]),
             )
-        values = {column.name: getattr(self, column.name) for column in fields(self)}
-        rows: dict[str, Any] = {k: v[index] for k, v in values.items() if isinstance(v, np.ndarray)}
-        return replace(self, **rows)
+        return replace(self, **_rows_of(self, index))
+
+
+@dataclass(frozen=True)
+class TrackedFace:
+    """One face in one frame. A track ends at a cut; a person does not."""
+
+    frame: int
+    """Counted from 1."""
+    time: float
+    track: int
+    person: int
+    """Counted from 1 within the video."""
+    box: Box
+    score: float
+    name: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks(Sequence[TrackedFace]):
+    """A video's faces, frame by frame: a sequence of `TrackedFace`, held as parallel arrays."""
+
+    width: int
+    height: int
+    frames: np.ndarray
+    times: np.ndarray = field(repr=False)
+    tracks: np.ndarray = field(repr=False)
+    people: np.ndarray
+    boxes: np.ndarray = field(repr=False)
+    scores: np.ndarray = field(repr=False)
+    cuts: tuple[float, ...] = ()
+    """When each shot but the first begins."""
+    names: dict[int, str] = field(default_factory=dict)
+    """By person, for those whom a library knows."""
+    fault: str | None = None
+    """Where the video breaks off or is damaged, if it does."""
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @overload
+    def __getitem__(self, index: int) -> TrackedFace: ...
+    @overload
+    def __getitem__(self, index: slice | np.ndarray | list[int]) -> Self: ...
+    def __getitem__(self, index: int | slice | np.ndarray | list[int]) -> TrackedFace | Self:
+        if not isinstance(index, int | np.integer):
+            return replace(self, **_rows_of(self, index))
+        columns = self.frames, self.times, self.tracks, self.people, self.scores
+        frame, time, track, person, score = (column[index].item() for column in columns)
+        box = tuple(self.boxes[index].tolist())
+        return TrackedFace(frame, time, track, person, box, score, self.names.get(person))
+
+
+def _rows_of(table: object, rows: slice | np.ndarray | list[int]) -> dict[str, Any]:
+    return {name: v[rows] for name, v in vars(table).items() if isinstance(v, np.ndarray)}
+
+
+@dataclass(frozen=True)
+class Reel:
+    """A video's upright size and its timing."""
+
+    width: int
+    height: int
+    start: float
+    """The time of the first frame."""
+    end: float
+    rate: Fraction
+    timecode: str | None
 
 
 @dataclass(frozen=True)
@@ -107,7 +175,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Appearance:
-    """One person in one photo. `start` and `end` are seconds in a video, and None in a photo."""
+    """One person in one photo, or in one track of a video. Times are None in a photo."""
 
     id: int
     path: Path
@@ -115,6 +183,8 @@ class Appearance:
     evidence: Evidence
     start: float | None = None
     end: float | None = None
+    time: float | None = None
+    """When the face is clearest, and at `box`."""
     copies: tuple[Path, ...] = ()
     """Other files that hold the same picture."""
 
@@ -125,11 +195,45 @@ class Person:
     name: str | None
     appearances: tuple[Appearance, ...]
     """The clearest first."""
+    screen_time: float = 0.0
+    """Seconds, over all videos."""
+
+    @property
+    def label(self) -> str:
+        return self.name or f"Person {self.id}"
 
     @property
     def is_passer_by(self) -> bool:
-        """Seen once, and not named."""
-        return self.name is None and len(self.appearances) < 2
+        """Seen once, briefly, and not named."""
+        return (
+            self.name is None and len(self.appearances) < 2 and self.screen_time < PASSING_SECONDS
+        )
+
+
+@dataclass(frozen=True)
+class Meeting:
+    """A photo, or a stretch of a video, that shows several people together."""
+
+    path: Path
+    start: float | None
+    end: float | None
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start: float
+    end: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class BlurReport:
+    """Counts of a photo's faces or a video's tracks, and the stretches for a person to check."""
+
+    path: Path
+    covered: int
+    spared: int
+    check: tuple[Stretch, ...] = ()
 
 
 @dataclass(frozen=True)

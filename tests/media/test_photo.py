@@ -126,11 +126,12 @@ def test_a_picture_past_the_limit_is_refused_before_it_is_decoded():
         whosin.detect(data)
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_damaged_tags_do_not_cost_the_photo():
     data = oriented(Image.open(HOPPER), 6, "JPEG")
     one_entry = b"\x00\x01\x01\x12\x00\x03"
     assert one_entry in data
-    assert_same_face(data.replace(one_entry, b"\x00\x09" + one_entry[2:]))
+    assert whosin.verify(data.replace(one_entry, b"\x00\x09" + one_entry[2:]), HOPPER).same
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from whosin.api.photos import draw
 from whosin.errors import ImageError, UsageError
-from whosin.media.walk import Paths, existing_paths, is_photo, walk
+from whosin.media.kinds import is_photo
+from whosin.media.walk import Paths, existing_paths, walk
 from whosin.pipeline.records import CRASHED, unreadable
 from whosin.pipeline.workers import in_parallel
 from whosin.render import canvas

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whosin.types import Face, Faces
+from whosin.types import Face, Faces, Tracks
 
 _ARRAY_DECIMALS = 7
 
@@ -32,7 +32,7 @@ def plain(value: object) -> Any:
             return value.astype(float).round(_ARRAY_DECIMALS).tolist()
         case np.generic():
             return plain(value.item())
-        case list() | tuple():
+        case list() | tuple() | Tracks():
             return [plain(item) for item in value]
         case float():
             # JSON has no infinity.

@@ -22,7 +22,7 @@ def detect(
     models: Models = "builtin",
 ) -> Faces:
     """Return the faces in an image, best first. `min_score` defaults to the pack's."""
-    return reader_for(load_pack(models)).detect(_open(image, bgr), min_score)
+    return reader_for(load_pack(models)).detect(open_photo(image, bgr), min_score)
 
 
 def embed(
@@ -37,7 +37,7 @@ def embed(
 
     With `aligned`, nothing is detected: the image is one face in the usual five-point alignment.
     """
-    reader, photo = reader_for(load_pack(models)), _open(image, bgr)
+    reader, photo = reader_for(load_pack(models)), open_photo(image, bgr)
     faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
     return reader.embed(faces, reader.crops(photo, faces))
 
@@ -71,10 +71,10 @@ def verify(
 
 def draw(image: ImageLike, faces: Faces, *, bgr: bool = False) -> Image.Image:
     """Return an upright copy of the image with the faces marked."""
-    return draw_faces(_open(image, bgr).pixels(), faces)
+    return draw_faces(open_photo(image, bgr).pixels(), faces)
 
 
-def _open(image: ImageLike, bgr: bool) -> Photo:
+def open_photo(image: ImageLike, bgr: bool) -> Photo:
     try:
         return Photo(image, bgr=bgr)
     except ImageError as error:
@@ -91,13 +91,22 @@ def embed_main_face(
     bgr: bool = False,
 ) -> Faces:
     """Embed the main face, or the one at `index`. The result is empty if there is none."""
-    reader, photo = reader_for(pack), _open(image, bgr)
+    reader, photo = reader_for(pack), open_photo(image, bgr)
     faces = as_one_aligned_face(photo) if aligned else reader.detect(photo)
     if index is not None and not 0 <= index < len(faces):
         raise UsageError(f"There is no face {index}: the photo has {len(faces)}, counted from 0.")
     index = faces.main_index if index is None else index
     faces = faces if index is None else faces[index : index + 1]
     return reader.embed(faces, reader.crops(photo, faces))
+
+
+def reference_face(pack: Pack, image: ImageLike) -> np.ndarray:
+    """Return the embedding of the person to look for."""
+    face = embed_main_face(pack, image)
+    if reason := _obstacle(pack, face, "reference"):
+        named = f"{image}: " if isinstance(image, str | os.PathLike) else ""
+        raise UsageError(f"{named}{reason}.")
+    return face.features()[0][0]
 
 
 def _obstacle(pack: Pack, faces: Faces, which: str) -> str | None:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from whosin.cli import evaluate, library, output, photos, train
-from whosin.errors import ImageError, WhosinError
+from whosin.cli import decisions, evaluate, library, output, photos, train, videos
+from whosin.errors import MediaError, WhosinError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -16,7 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(library.commands)
+app.add_typer(decisions.commands)
 app.add_typer(photos.commands)
+app.add_typer(videos.commands)
 app.add_typer(evaluate.commands, name="eval")
 app.add_typer(train.commands)
 
@@ -25,7 +27,7 @@ app.add_typer(train.commands)
 def _about(
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Who is in my photos? Find, recognise and group people on your own machine.
+    """Who is in my photos and videos? Find, recognise and group people on your own machine.
 
     Start with `whosin scan FOLDER`, then `whosin people`.
     """
@@ -44,4 +46,4 @@ def main() -> None:
         app(prog_name="whosin")
     except WhosinError as error:
         output.say(f"whosin: {error}")
-        sys.exit(output.SOME_FAILED if isinstance(error, ImageError) else output.WRONG_USE)
+        sys.exit(output.SOME_FAILED if isinstance(error, MediaError) else output.WRONG_USE)

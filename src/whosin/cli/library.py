@@ -1,4 +1,4 @@
-"""The commands that work on a library."""
+"""The commands that fill a library and read from it."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 @commands.command()
 def scan(
-    paths: options.PhotoPaths,
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Photos, videos or folders.")],
     exclude: options.Exclude = None,
     workers: Annotated[
         int | None, Option(min=1, help="Processes to read with. [default: one per core]")
@@ -24,7 +24,7 @@ def scan(
     models: options.Models = "builtin",
     as_json: options.AsJson = False,
 ) -> None:
-    """Read new and changed photos into the library, and group their faces into people."""
+    """Read new and changed photos and videos, and group their faces into people."""
     roots = options.existing(*paths)
     with whosin.Library(file, models=models) as library, output.progress("Scanning") as progress:
         report = library.scan(roots, exclude=exclude or (), workers=workers, progress=progress)
@@ -35,8 +35,11 @@ def scan(
 def people(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME...]", help="Names or ids; their photos are listed."),
+        Argument(metavar="[NAME...]", help="Names or ids; their appearances are listed."),
     ] = None,
+    together: Annotated[
+        bool, Option("--together", help="List where all of them are seen at once.")
+    ] = False,
     sheet: Annotated[
         Path | None, Option(metavar="FILE", help="Write a contact sheet (.jpg or .png).")
     ] = None,
@@ -47,16 +50,14 @@ def people(
     """List the people in the library, the most seen first."""
     with whosin.Library(file, models=models, create=False) as library:
         found = library.people(*names or (), sheet=sheet)
+        meetings = library.together(*names or ()) if together else []
         failed = len(library.failures())
     if as_json:
-        output.print_json(found)
+        output.print_json(meetings if together else found)
+    elif together:
+        _print_meetings(meetings)
     elif names:
-        rows = [
-            [person.id, person.name, seen.evidence, output.box_text(seen.box), seen.path]
-            for person in found
-            for seen in person.appearances
-        ]
-        output.print_table(["id", "name", "evidence", "box", "photo"], rows)
+        _print_appearances(found)
     else:
         _print_everyone(found)
     if failed:
@@ -66,42 +67,15 @@ def people(
 
 
 @commands.command()
-def name(
-    person: Annotated[str, Argument(help="An id, or the present name.")],
-    name: str,
-    file: options.LibraryFile = None,
-    models: options.Models = "builtin",
-    as_json: options.AsJson = False,
-) -> None:
-    """Name a person. If someone already has that name, the two become one."""
-    with whosin.Library(file, models=models, create=False) as library:
-        _print_person(library.name(person, name), as_json)
-
-
-@commands.command()
-def merge(
-    people: Annotated[list[str], Argument(metavar="PERSON...", help="Ids or names.")],
-    into: Annotated[
-        str | None,
-        Option(metavar="PERSON", help="Who stays. [default: the named one, or the first]"),
-    ] = None,
-    file: options.LibraryFile = None,
-    models: options.Models = "builtin",
-    as_json: options.AsJson = False,
-) -> None:
-    """Say that several people are one."""
-    with whosin.Library(file, models=models, create=False) as library:
-        _print_person(library.merge(*people, into=into), as_json)
-
-
-@commands.command()
 def find(
     photo: str,
     top: Annotated[
         int | None, Option(min=1, help="Matches per face. [default: 1, or 20 with --faces]")
     ] = None,
     threshold: options.Threshold = None,
-    faces: Annotated[bool, Option("--faces", help="Rank stored faces, not people.")] = False,
+    faces: Annotated[
+        bool, Option("--faces", help="Rank appearances, with their files and times.")
+    ] = False,
     aligned: options.Aligned = False,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
@@ -114,20 +88,14 @@ def find(
     if as_json:
         output.print_json(hits)
     else:
+        columns = ["face", "person", "name", "similarity"]
+        columns += output.APPEARANCE_COLUMNS if faces else ["evidence"]
         rows = [
-            [
-                output.box_text(hit.box),
-                hit.person or "unknown",
-                hit.name,
-                hit.similarity,
-                hit.evidence,
-            ]
-            + [hit.appearance and hit.appearance.path] * faces
+            [output.box_text(hit.box), hit.person or "unknown", hit.name, hit.similarity]
+            + (output.appearance_cells(hit.appearance) if faces else [hit.evidence])
             for hit in hits
         ]
-        output.print_table(
-            ["box", "person", "name", "similarity", "evidence"] + ["photo"] * faces, rows
-        )
+        output.print_table(columns, rows)
     if not hits:
         output.say("No face was found in the photo.")
 
@@ -144,6 +112,25 @@ def import_folder(
     with whosin.Library(file, models=models) as library, output.progress("Importing") as progress:
         report = library.import_folder(root, progress=progress)
     _print_report(report, as_json)
+
+
+@commands.command()
+def export(
+    target: Annotated[Path, Argument(metavar="FILE", help="Ends in .csv, .vtt, .srt or .edl.")],
+    names: Annotated[
+        list[str] | None, Argument(metavar="[NAME...]", help="Names or ids. [default: everyone]")
+    ] = None,
+    video: Annotated[
+        str | None, Option(metavar="PATH", help="Which one. [default: the library's only video]")
+    ] = None,
+    overwrite: options.Overwrite = False,
+    file: options.LibraryFile = None,
+    models: options.Models = "builtin",
+) -> None:
+    """Write appearances as a table, or a video's as subtitles or an editor's markers."""
+    with whosin.Library(file, models=models, create=False) as library:
+        count = library.export(target, *names or (), video=video, overwrite=overwrite)
+    output.say(f"Wrote {counted(count, 'appearance')} to {target}.")
 
 
 @commands.command()
@@ -164,30 +151,44 @@ def _print_report(report: "whosin.ScanReport", as_json: bool) -> None:
         output.print_json([report])
     else:
         print(
-            f"Read {counted(report.scanned, 'photo')}; {report.unchanged:,} unchanged, "
+            f"Read {counted(report.scanned, 'file')}; {report.unchanged:,} unchanged, "
             f"{report.skipped:,} skipped, {report.failed:,} failed.\n"
             f"The library has {counted(report.faces, 'face')}, and "
-            f"{counted(report.people, 'person', 'people')} named or seen more than once."
+            f"{counted(report.people, 'person', 'people')} besides passers-by."
         )
     output.exit_for(report.failures)
 
 
+def _print_meetings(meetings: list["whosin.Meeting"]) -> None:
+    rows = [[*map(output.time_text, (m.start, m.end)), m.path] for m in meetings]
+    output.print_table(["start", "end", "file"], rows)
+    if not meetings:
+        print("They are never seen together.")
+
+
+def _print_appearances(people: list["whosin.Person"]) -> None:
+    rows = [
+        [person.id, person.name, *output.appearance_cells(seen)]
+        for person in people
+        for seen in sorted(person.appearances, key=lambda seen: (seen.path, seen.start or 0))
+    ]
+    output.print_table(["person", "name", *output.APPEARANCE_COLUMNS], rows)
+
+
 def _print_everyone(everyone: list["whosin.Person"]) -> None:
     rows = [
-        [person.id, person.name, len(person.appearances), person.appearances[0].path]
-        for person in everyone
-        if not person.is_passer_by
+        [
+            p.id,
+            p.name,
+            len(p.appearances),
+            output.time_text(p.screen_time or None),
+            p.appearances[0].path,
+        ]
+        for p in everyone
+        if not p.is_passer_by
     ]
-    output.print_table(["id", "name", "photos", "clearest"], rows)
+    output.print_table(["id", "name", "seen", "screen time", "clearest"], rows)
     if once := len(everyone) - len(rows):
         print(f"{counted(once, 'face')} seen only once; --json lists every one.")
     elif not rows:
         print("Nobody has been found yet.")
-
-
-def _print_person(person: "whosin.Person", as_json: bool) -> None:
-    if as_json:
-        output.print_json([person])
-    else:
-        called = f"is {person.name} and " if person.name else ""
-        print(f"Person {person.id} {called}has {counted(len(person.appearances), 'photo')}.")

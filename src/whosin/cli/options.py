@@ -27,6 +27,7 @@ MinScore = Annotated[
 Threshold = Annotated[
     float | None, Option(help="The least similarity of a match. [default: the pack's]")
 ]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 Aligned = Annotated[
     bool, Option("--aligned", help="Take each image as one face that is already aligned.")
 ]

@@ -9,6 +9,7 @@ from pathlib import Path
 import whosin
 
 SOME_FAILED, WRONG_USE = 1, 2
+APPEARANCE_COLUMNS = ["appearance", "evidence", "box", "start", "end", "file"]
 _SECONDS_BETWEEN_LOG_LINES = 10
 _CONTROL_CHARACTERS = {code: f"\\x{code:02x}" for code in [*range(32), *range(127, 160)]}
 
@@ -19,7 +20,8 @@ def say(message: str) -> None:
 
 def print_json(values: Iterable[object]) -> None:
     for value in values:
-        print(whosin.to_json(value), flush=True)
+        print(whosin.to_json(value))
+    sys.stdout.flush()
 
 
 def print_title(title: str) -> None:
@@ -29,9 +31,11 @@ def print_title(title: str) -> None:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.cells import cell_len
 
-    lines = [[_harmless(_cell(value)) for value in row] for row in [header, *rows]]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines if len(lines) > 1 else []:
+    # A column with nothing in it, such as the times of photos, is left out.
+    filled = [c for c in zip(header, *rows, strict=True) if any(v is not None for v in c[1:])]
+    columns = [[_harmless(_cell(value)) for value in column] for column in filled]
+    widths = [max(map(cell_len, column)) for column in columns]
+    for line in zip(*columns, strict=True):
         cells = (
             cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
         )
@@ -56,6 +60,19 @@ def short_path(path: Path) -> str:
 
 def box_text(box: Sequence[float] | None) -> str:
     return "-" if box is None else ",".join(f"{value:.0f}" for value in box)
+
+
+def time_text(seconds: float | None) -> str | None:
+    from whosin.formats.timecode import clock
+
+    return None if seconds is None else clock(seconds)
+
+
+def appearance_cells(seen: "whosin.Appearance | None") -> list[object]:
+    if seen is None:
+        return [None] * len(APPEARANCE_COLUMNS)
+    times = map(time_text, (seen.start, seen.end))
+    return [seen.id, seen.evidence, box_text(seen.box), *times, seen.path]
 
 
 @contextmanager

@@ -72,7 +72,9 @@ def _embedded(pack: Pack, photos: dict[Path, str], progress: Progress | None) ->
 def _group_threshold(sample: _Sample) -> tuple[float, dict[str, float]]:
     """Lower the threshold for as long as everyone, as one album, is grouped precisely enough."""
     faces, everyone = np.arange(len(sample.people)), np.ones(len(sample.people), bool)
-    crowd = Crowd(sample.embeddings, faces, sample.standings, faces, ~everyone, everyone)
+    crowd = Crowd(
+        sample.embeddings, [set()] * len(faces), sample.standings, faces, ~everyone, everyone
+    )
     best: tuple[float, dict[str, float]] = 1.0, {}
     for threshold in np.arange(0.7, 0.2, -0.01).tolist():
         scores = grouping.score(sample.people, regroup(crowd, threshold))

@@ -1,5 +1,6 @@
 """Tracks as MOT text, Music Video XML, or whosin's JSON Lines."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.parsers import expat
 
@@ -8,6 +9,7 @@ import numpy as np
 from whosin.box_tables import TrackBoxes
 from whosin.errors import DataError
 from whosin.formats.table import Table, read_table
+from whosin.types import TrackedFace
 
 _FRAME, _FLAG = ("frame", "frame_no", "frame_id"), ("flag", "conf", "confidence")
 _ID = ("person", "id", "track", "track_id")
@@ -29,6 +31,13 @@ def read_tracks(file: Path, *, is_truth: bool) -> tuple[TrackBoxes, Table]:
         raise table.error(row, f"id {ids[row]} stands twice in frame {frames[row]}")
     ignored = table.numbers(_FLAG) == 0 if is_truth and table.has(_FLAG) else None
     return TrackBoxes(frames, ids, boxes, ignored), table
+
+
+def mot_lines(faces: Iterable[TrackedFace]) -> Iterator[str]:
+    for face in faces:
+        left, top, right, bottom = face.box
+        box = f"{left:.2f},{top:.2f},{right - left:.2f},{bottom - top:.2f}"
+        yield f"{face.frame},{face.person},{box},{face.score:.3f},-1,-1,-1"
 
 
 def _music_video(file: Path) -> Table:

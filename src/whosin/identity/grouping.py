@@ -1,7 +1,7 @@
 """Sorts new faces into the people already known, and into new ones."""
 
 import itertools
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,14 +20,28 @@ class Crowd:
     """Faces to sort, as parallel arrays."""
 
     embeddings: np.ndarray
-    photos: np.ndarray
+    moments: Sequence[set[Hashable]]
+    """Faces that share one are on screen together, and so are different people."""
     standings: np.ndarray
     groups: np.ndarray
     """Faces that share a number are already one person, and stay so."""
     named: np.ndarray
-    """Whether the face's person has a name. Two names are two people."""
+    """Whether the user has named the face's person, or chosen it. Two such are two people."""
     fresh: np.ndarray
     """Whether the face is yet to be compared with the others."""
+
+
+def moments(assets: np.ndarray, spans: np.ndarray) -> list[set[Hashable]]:
+    """Return a `Crowd`'s moments from (N, 2) starts and ends, which are NaN in a photo."""
+    result: list[set[Hashable]] = [{asset} for asset in assets.tolist()]
+    tracks = np.flatnonzero(~np.isnan(spans[:, 0]))
+    tracks = tracks[np.lexsort((spans[tracks, 0], assets[tracks]))]
+    for rows in np.split(tracks, np.flatnonzero(np.diff(assets[tracks])) + 1):
+        # Two spans overlap if one holds the start of the other.
+        afters = spans[rows, 0].searchsorted(spans[rows, 1])
+        for place, (row, after) in enumerate(zip(rows.tolist(), afters.tolist(), strict=True)):
+            result[row] = {("start", other) for other in rows[place:after].tolist()}
+    return result
 
 
 def regroup(crowd: Crowd, threshold: float) -> np.ndarray:
@@ -70,8 +84,8 @@ def summed(embeddings: np.ndarray, members: np.ndarray, count: int) -> np.ndarra
 def _as_groups(crowd: Crowd, members: np.ndarray, examples: np.ndarray) -> Groups:
     count = members.max(initial=-1) + 1
     claims: list[set[Hashable]] = [set() for _ in range(count)]
-    for group, photo in zip(members.tolist(), crowd.photos.tolist(), strict=True):
-        claims[group].add(photo)
+    for group, own in zip(members.tolist(), crowd.moments, strict=True):
+        claims[group] |= own
     for group in np.unique(members[crowd.named]):
         claims[group].add(_NAMED)
     sums = summed(crowd.embeddings[examples], members[examples], count)
@@ -106,7 +120,7 @@ def _joins(
             offers.append(best)
     joins = []
     for _, face, group in sorted(offers, reverse=True):
-        if (photo := int(crowd.photos[face])) not in groups.claims[group]:
-            groups.claims[group].add(photo)
+        if groups.claims[group].isdisjoint(crowd.moments[face]):
+            groups.claims[group] |= crowd.moments[face]
             joins.append((face, group))
     return joins

@@ -9,7 +9,7 @@ import numpy as np
 from whosin.geometry import prominences, unit
 from whosin.library import naming
 from whosin.models.pack import Pack
-from whosin.store import faces, locations
+from whosin.store import assets, faces, locations
 from whosin.types import Failure
 
 # The main face of a photo is beyond doubt when it is this much more prominent than the next.
@@ -27,12 +27,12 @@ def enrol_all(
     enrolled, failures = [], []
     for name, paths in photos.items():
         read = [(path, known[path].asset) for path in paths if path in known]
-        assets = {path: asset for path, asset in read if asset and not known[path].failure}
+        usable = {path: asset for path, asset in read if asset and not known[path].failure}
         candidates = {
-            asset: np.array(rows_of[asset]) for asset in assets.values() if rows_of[asset]
+            asset: np.array(rows_of[asset]) for asset in usable.values() if rows_of[asset]
         }
         chosen = _choose(sql, stored, candidates, pack.thresholds.verify)
-        for path, asset in assets.items():
+        for path, asset in usable.items():
             if asset not in chosen:
                 unclear = f"it has several faces, and none is plainly {name}"
                 failures.append(
@@ -50,7 +50,7 @@ def _choose(
     """Take the face that recurs in the folder's other photos, or else a photo's dominant face."""
     dominant = {}
     for asset, rows in candidates.items():
-        ranks = prominences(stored.boxes[rows], faces.asset_size(sql, asset)) * stored.scores[rows]
+        ranks = prominences(stored.boxes[rows], assets.size_of(sql, asset)) * stored.scores[rows]
         if (ranks * _DOMINANCE > ranks.max()).sum() == 1:
             dominant[asset] = int(rows[ranks.argmax()])
     chosen = dict(dominant)

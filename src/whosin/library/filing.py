@@ -7,45 +7,76 @@ import numpy as np
 
 from whosin.geometry import pair_up
 from whosin.models.pack import Pack
-from whosin.pipeline.records import FailureRecord, PhotoRecord
-from whosin.store import decisions, faces, locations
+from whosin.pipeline.records import FailureRecord, PhotoRecord, Record, VideoRecord
+from whosin.store import assets, decisions, faces, locations, trails
 from whosin.store.locations import Stamp
+from whosin.trail import Trail
 
 _SAME_FACE_IOU = 0.4
+_SAME_TRACK_SHARE = 0.5
 
 
-def file_record(
-    sql: Connection, pack: Pack, path: Path, stamp: Stamp, record: PhotoRecord | FailureRecord
-) -> None:
+def file_record(sql: Connection, pack: Pack, path: Path, stamp: Stamp, record: Record) -> None:
+    if record.digest is None:
+        locations.record_unreadable(sql, path, str(record.fault))
+        return
+    asset = None if isinstance(record, FailureRecord) else _asset_for(sql, pack, record)
+    locations.record(sql, path, stamp, record.digest, asset=asset, failure=record.fault)
+
+
+def _asset_for(sql: Connection, pack: Pack, record: PhotoRecord | VideoRecord) -> int:
+    known, read_by = assets.find(sql, record.picture, record.digest) or (None, None)
+    detector = pack.detector.sha256
     if isinstance(record, PhotoRecord):
-        locations.record(sql, path, stamp, record.digest, asset=_asset_for(sql, pack, record))
-    elif record.digest:
-        locations.record(sql, path, stamp, record.digest, failure=record.reason)
+        size = record.faces.width, record.faces.height
+        asset = assets.save(sql, known, record.picture, size, record.taken, detector)
+        if read_by != detector:
+            _file_faces(sql, pack, asset, record)
     else:
-        locations.record_unreadable(sql, path, record.reason)
-
-
-def _asset_for(sql: Connection, pack: Pack, record: PhotoRecord) -> int:
-    found, detector = record.faces, pack.detector.sha256
-    known = faces.asset_of(sql, record.picture)
-    asset = faces.save_asset(
-        sql, record.picture, (found.width, found.height), record.taken, detector
-    )
-    if known and known[1] == detector:
-        return asset
-    kept = _rebind(sql, asset, found.boxes) if known else {}
-    regions = [
-        faces.set_face(sql, kept.get(row) or faces.add_sighting(sql, asset), face, jpeg)
-        for row, (face, jpeg) in enumerate(zip(found, record.jpegs, strict=True))
-    ]
-    faces.save_features(sql, pack.embedder.sha256, regions, *found.features())
+        size = record.reel.width, record.reel.height
+        asset = assets.save(sql, known, record.picture, size, None, detector)
+        assets.save_reel(sql, asset, record.reel)
+        if read_by != detector:
+            _file_tracks(sql, pack, asset, record)
     return asset
 
 
-def _rebind(sql: Connection, asset: int, boxes: np.ndarray) -> dict[int, int]:
-    """Return the sighting that each new box continues, and drop those that nobody spoke of."""
+def _file_faces(sql: Connection, pack: Pack, asset: int, record: PhotoRecord) -> None:
+    """Let each new face continue the sighting at its place. Drop those that nobody spoke of."""
     sightings, old_boxes = faces.boxes_in(sql, asset)
-    continued = pair_up(boxes, old_boxes, _SAME_FACE_IOU)
-    cited = pair_up(old_boxes, decisions.cited_boxes(sql, asset), _SAME_FACE_IOU)
+    continued = pair_up(record.faces.boxes, old_boxes, _SAME_FACE_IOU)
+    cited = pair_up(old_boxes, decisions.cited(sql, asset)[1], _SAME_FACE_IOU)
     faces.delete_sightings(sql, np.delete(sightings, [*continued.values(), *cited]).tolist())
-    return {row: int(sightings[old]) for row, old in continued.items()}
+    regions = []
+    for row, (face, jpeg) in enumerate(zip(record.faces, record.jpegs, strict=True)):
+        sighting = _emptied(
+            sql, asset, int(sightings[continued[row]]) if row in continued else None
+        )
+        regions.append(faces.add_face(sql, sighting, face, jpeg))
+    faces.save_features(sql, pack.embedder.sha256, regions, *record.faces.features())
+
+
+def _file_tracks(sql: Connection, pack: Pack, asset: int, record: VideoRecord) -> None:
+    """A track that the user spoke of stays as it is, in place of any new one along it."""
+    old, cited = trails.in_video(sql, asset), decisions.cited(sql, asset)
+    spoken_of = [old.pop(key) for key, trail in list(old.items()) if trail.meets(*cited).any()]
+    for track in record.tracks:
+        if sum(map(track.trail.share_on, spoken_of)) >= _SAME_TRACK_SHARE:
+            continue
+        sighting = _emptied(sql, asset, _continued(track.trail, old))
+        old.pop(sighting, None)
+        trails.save(sql, sighting, track.trail)
+        regions = [faces.add_face(sql, sighting, s.face, s.jpeg, s.time) for s in track.samples]
+        faces.save_features(sql, pack.embedder.sha256, regions, *track.features())
+    faces.delete_sightings(sql, old)
+
+
+def _continued(trail: Trail, old: dict[int, Trail]) -> int | None:
+    return next((key for key in old if trail.share_on(old[key]) >= _SAME_TRACK_SHARE), None)
+
+
+def _emptied(sql: Connection, asset: int, sighting: int | None) -> int:
+    if sighting is None:
+        return faces.add_sighting(sql, asset)
+    faces.delete_regions(sql, sighting)
+    return sighting

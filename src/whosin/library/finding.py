@@ -36,6 +36,20 @@ class Finder:
         hits = [hit for answer in answers for hit in answer]
         return [replace(hit, name=self._names.get(hit.person or faces.NOBODY)) for hit in hits]
 
+    def name_of(self, embedding: np.ndarray) -> str | None:
+        return self._names.get(self.person_like(embedding) or faces.NOBODY)
+
+    def person_like(self, embedding: np.ndarray) -> int | None:
+        ranking = self._people.rank(embedding, 2)
+        least = self._pack.thresholds.find_among(len(self._people.keys))
+        if not ranking or ranking[0].similarity < least or self._people.is_tie(ranking):
+            return None
+        return ranking[0].key
+
+    def template_of(self, person: int) -> np.ndarray:
+        """Return one row, or none for a person with no usable face."""
+        return self._people.vectors[self._people.keys == person]
+
     def faces_like(
         self, sql: Connection, probes: Faces, top: int, threshold: float | None
     ) -> list[Hit]:

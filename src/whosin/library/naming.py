@@ -39,6 +39,14 @@ def resolve(sql: Connection, key: PersonKey) -> int:
     return person
 
 
+def resolve_or_add(sql: Connection, key: PersonKey) -> int:
+    """A name that nobody has yet makes a new person."""
+    is_name = isinstance(key, str) and not key.strip().isdecimal()
+    if is_name and named(sql, str(key)) is None:
+        return people.add(sql, clean_name(str(key)))
+    return resolve(sql, key)
+
+
 def name(sql: Connection, key: PersonKey, new_name: str) -> int:
     person, new_name = resolve(sql, key), clean_name(new_name)
     namesake = named(sql, new_name)

@@ -9,13 +9,14 @@ from functools import cache, partial
 from pathlib import Path
 
 from whosin.library.filing import file_record
-from whosin.media.walk import is_photo, walk
+from whosin.media.kinds import kind_of
+from whosin.media.walk import walk
 from whosin.models.pack import Pack
 from whosin.pipeline.records import CRASHED, FailureRecord, file_digest, read_file, unreadable
 from whosin.pipeline.workers import in_parallel
 from whosin.store import locations
 from whosin.store.database import Database
-from whosin.store.locations import Location, Stamp
+from whosin.store.locations import Stamp
 from whosin.types import Failure, Progress
 
 
@@ -48,8 +49,8 @@ def scan(
         for done, (path, record) in enumerate(zip(paths, records, strict=True), 1):
             with database.writing() as sql:
                 file_record(sql, pack, path, survey.to_read[path], record)
-            if isinstance(record, FailureRecord):
-                tally.failures.append(Failure(path, record.reason))
+            if record.fault:
+                tally.failures.append(Failure(path, record.fault))
             else:
                 tally.counts["scanned"] += 1
             if progress:
@@ -67,7 +68,11 @@ class _Survey:
         with database.reading() as sql:
             self._known = locations.known(sql)
         self._unseen = set(self._known)
-        read = [known for known in self._known.values() if self._is_read(known)]
+        read = [
+            known
+            for known in self._known.values()
+            if known.detector == detector and not known.failure
+        ]
         self._assets = {known.digest: known.asset for known in read}
         self._sizes = {known.stamp.size for known in read}
 
@@ -76,7 +81,7 @@ class _Survey:
             if not self._is_unchanged(path):
                 self._examine_new(path)
         except OSError as error:
-            if is_photo(path):
+            if kind_of(path):
                 self.note_unreadable(path, error)
             else:
                 self.tally.counts["skipped"] += 1
@@ -102,27 +107,24 @@ class _Survey:
         with self._database.writing() as sql:
             locations.set_states(sql, [c for c in changes if c[1] != self._known[c[0]].state])
 
-    def _is_read(self, known: Location) -> bool:
-        return known.failure is None and known.detector == self._detector
-
     def _is_unchanged(self, path: Path) -> bool:
         known = self._known.get(path)
         if not (
             known and known.state == "present" and known.digest and known.stamp == _stamp(path)
         ):
             return False
+        if known.asset and known.detector != self._detector:
+            return False
         if known.failure:
             self.tally.failures.append(Failure(path, known.failure))
-        elif self._is_read(known):
-            self.tally.counts["unchanged"] += 1
         else:
-            return False
+            self.tally.counts["unchanged"] += 1
         self._unseen.discard(path)
         return True
 
     def _examine_new(self, path: Path) -> None:
         stamp = _stamp(path)
-        if not is_photo(path):
+        if not kind_of(path):
             self.tally.counts["skipped"] += 1
             return
         self._unseen.discard(path)

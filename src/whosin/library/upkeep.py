@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from whosin.identity.grouping import Crowd, regroup
+from whosin.identity.grouping import Crowd, moments, regroup
 from whosin.identity.standing import standings
 from whosin.imaging import jpeg
 from whosin.models.pack import Pack
@@ -26,16 +26,16 @@ def settle(database: Database, pack: Pack, changed: Collection[int] = ()) -> Non
             return
     with database.writing() as sql:
         stored = faces.load(sql, pack.embedder.sha256, pack.embedder.dimensions)
-        names, ungrouped = people.names(sql), stored.people == NOBODY
+        decided, ungrouped = people.decided(sql), stored.people == NOBODY
         crowd = Crowd(
             embeddings=stored.embeddings,
-            photos=stored.assets,
+            moments=moments(stored.assets, stored.spans),
             standings=standings(pack, stored.boxes, stored.scores, stored.qualities),
             groups=np.where(ungrouped, -stored.sightings, stored.people),
-            named=np.isin(stored.people, list(names)),
+            named=np.isin(stored.people, list(decided)),
             fresh=ungrouped | renewed | np.isin(stored.people, list(changed)),
         )
-        _save_groups(sql, stored, regroup(crowd, pack.thresholds.group), names)
+        _save_groups(sql, stored, regroup(crowd, pack.thresholds.group), decided)
 
 
 def renew_embeddings(database: Database, pack: Pack) -> bool:
@@ -57,7 +57,7 @@ def renew_embeddings(database: Database, pack: Pack) -> bool:
 
 
 def _save_groups(
-    sql: Connection, stored: StoredFaces, labels: np.ndarray, names: dict[int, str]
+    sql: Connection, stored: StoredFaces, labels: np.ndarray, decided: set[int]
 ) -> None:
     sizes: dict[int, Counter[int]] = defaultdict(Counter)
     newcomers: dict[int, list[int]] = defaultdict(list)
@@ -70,7 +70,7 @@ def _save_groups(
     owners = {}
     for label, size in sizes.items():
         # The id that the user is likeliest to know stays; the others redirect to it.
-        owners[label], *others = sorted(size, key=lambda p: (p not in names, -size[p], p))
+        owners[label], *others = sorted(size, key=lambda p: (p not in decided, -size[p], p))
         for other in others:
             people.merge(sql, other, owners[label])
     for label in sorted(newcomers, key=lambda label: -len(newcomers[label])):

@@ -1,9 +1,11 @@
 """Decodes a photo upright and in RGB, at no more than the size that is asked for."""
 
 import functools
+import hashlib
 import io
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -12,83 +14,81 @@ from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+import simplejpeg
+from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
-from whosin.errors import ImageError, NotAnImageError, UsageError, WhosinError
-from whosin.imaging.resample import resize
+from whosin.errors import ImageError, UsageError, WhosinError
+from whosin.imaging.orientation import Orientation
 from whosin.media.colour import rgb_of_array, rgb_of_image
+from whosin.media.picture import Picture
 
 ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray
 
 FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP", "TIFF", "GIF", "BMP")
 MAX_PIXELS = 300_000_000
+_HASHED_ROWS = 512
 _TOO_LARGE = f"the image has more than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
-class Photo:
+class Photo(Picture):
     """An image from a path, bytes, a PIL image or an array."""
 
     def __init__(self, source: ImageLike, *, bgr: bool = False) -> None:
+        super().__init__()
         self.taken: datetime | None = None
+        self.colour_profile: bytes | None = None
         self._source = source
-        self._reduced: dict[int, np.ndarray] = {}
         if isinstance(source, np.ndarray):
             self._reduced[1] = rgb_of_array(source, bgr=bgr)
             self.height, self.width = source.shape[:2]
         else:
             self._decode(None)
 
-    def pixels(self, reduction: int = 1) -> np.ndarray:
-        """Return the picture at 1 / `reduction` of its size. `reduction` is a power of two."""
-        if reduction < self.finest_reduction:
-            self._decode(reduction)
-        if reduction not in self._reduced:
-            size = max(self.width // reduction, 1), max(self.height // reduction, 1)
-            nearest = max(known for known in self._reduced if known < reduction)
-            self._reduced[reduction] = resize(self._reduced[nearest], size)
-        return self._reduced[reduction]
-
-    @property
-    def finest_reduction(self) -> int:
-        """The least reduction that needs no further decoding."""
-        return min(self._reduced)
-
-    def scale_of(self, pixels: np.ndarray) -> np.ndarray:
-        """Return the x and y factors from the full-size picture to `pixels`."""
-        return np.array([pixels.shape[1] / self.width, pixels.shape[0] / self.height])
+    def content_hash(self) -> bytes:
+        """Hash the pixels, which stay when another tool writes new tags. Call it first."""
+        rows = self.pixels(self.finest_reduction)[:: self.height // _HASHED_ROWS + 1]
+        return hashlib.sha256(f"{self.width}x{self.height}".encode() + rows.tobytes()).digest()
 
     def _decode(self, reduction: int | None) -> None:
         with _opened(self._source) as image:
-            width, height = image.size
+            stored_size = width, height = image.size
             reduction = reduction or _first_reduction(width * height)
-            if not image.draft("RGB", (max(width // reduction, 1), max(height // reduction, 1))):
-                reduction = 1
+            pixels = _quickly_decoded(image) if reduction == 1 else None
+            if pixels is None:
+                if not image.draft(
+                    "RGB", (max(width // reduction, 1), max(height // reduction, 1))
+                ):
+                    reduction = 1
+                pixels = rgb_of_image(image)
+            # Read only now, as some decoders turn the picture themselves and drop the tag.
+            turn = Orientation.of_exif(image.getexif().get(ExifTags.Base.Orientation))
+            self.width, self.height = turn.turn_size(stored_size if reduction > 1 else image.size)
             self.taken = _capture_time(image)
-            stored_size = image.size
-            ImageOps.exif_transpose(image, in_place=True)
-            if image.size != stored_size:
-                width, height = height, width
-            self.width, self.height = width, height
-            self._reduced = {reduction: rgb_of_image(image)}
+            self.colour_profile = image.info.get("icc_profile") if "RGB" in image.mode else None
+            self._reduced = {reduction: turn.turn_pixels(pixels)}
 
 
-def is_image(path: Path) -> bool:
-    """Whether the file begins as an image does. Reads its header only."""
-    try:
-        with _opened(path):
-            return True
-    except ImageError as error:
-        return not isinstance(error, NotAnImageError)
+def _quickly_decoded(image: Image.Image) -> np.ndarray | None:
+    """Decode a flawless colour JPEG straight into an array, in under half of Pillow's time."""
+    if not (isinstance(image, JpegImageFile) and image.mode == "RGB" and image.fp):
+        return None
+    image.fp.seek(0)
+    with suppress(ValueError):
+        return simplejpeg.decode_jpeg(image.fp.read())
+    return None
 
 
 def _first_reduction(pixels: int) -> int:
-    """JPEG decodes faster at a reduced size, which is enough for all but small faces."""
-    return 1 if pixels < 4_000_000 else 2 if pixels < 40_000_000 else 4
+    """A huge JPEG is decoded at a reduced size, which is enough for all but small faces."""
+    return 1 if pixels < 40_000_000 else 2 if pixels < 160_000_000 else 4
 
 
 @functools.cache
 def _prepare_pillow() -> None:
     pillow_heif.register_heif_opener(thumbnails=False)
+    # Cameras write faulty tags, which do the picture no harm.
+    warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
     # Pillow's own limit is below a 200 MP phone photo, and has no per-call form.
     if Image.MAX_IMAGE_PIXELS is not None:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -104,7 +104,7 @@ def _opened(source: ImageLike) -> Iterator[Image.Image]:
             return
         with _stream(source) as stream:
             if not stream.read(1):
-                raise NotAnImageError("the file is empty")
+                raise ImageError("the file is empty")
             image = Image.open(stream, formats=FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise ImageError(_TOO_LARGE)
@@ -114,7 +114,7 @@ def _opened(source: ImageLike) -> Iterator[Image.Image]:
     except WhosinError:
         raise
     except UnidentifiedImageError as error:
-        raise NotAnImageError("not an image, or its header is damaged") from error
+        raise ImageError("not an image, or its header is damaged") from error
     except Image.DecompressionBombError as error:
         raise ImageError(_TOO_LARGE) from error
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Lists the files under the paths that a user names, and tells photos from the rest."""
+"""Lists the files under the paths that a user names."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -6,15 +6,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from whosin.errors import UsageError
-from whosin.media.photo import is_image
+from whosin.media.kinds import is_photo
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_PHOTO_SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .heic .heif .hif .avif .webp .tif .tiff .gif .bmp".split()
-)
-# These are TIFF inside, but a TIFF reader sees only their thumbnail.
-_RAW_SUFFIXES = frozenset(".3fr .arw .cr2 .dng .erf .iiq .kdc .nef .nrw .pef .sr2 .srw".split())
 _HOUSEKEEPING = frozenset(
     ["@eadir", "@recycle", "#recycle", "#snapshot", "$recycle.bin", "__macosx", "lost+found"]
     + ["system volume information"]
@@ -92,13 +87,3 @@ def _is_excluded(path: Path, root: Path, patterns: Sequence[str]) -> bool:
         ):
             return True
     return False
-
-
-def is_photo(path: Path) -> bool:
-    """A photo by its content, or by its name if the content is too damaged to tell."""
-    suffix = path.suffix.lower()
-    if path.name.startswith("._") or suffix in _RAW_SUFFIXES:
-        return False
-    if path.exists() and not path.is_file():
-        return False
-    return suffix in _PHOTO_SUFFIXES or is_image(path)

@@ -72,6 +72,11 @@ class Thresholds(_Table, frozen=True):
     per_decade: float
     """The rise that makes a false match ten times rarer."""
 
+    @property
+    def doubt(self) -> float:
+        """One pair of strangers in a hundred reaches this; below it, two clear faces are two."""
+        return self.verify - 2 * self.per_decade
+
     def find_among(self, people: int) -> float:
         """Return the threshold that names at most one stranger in a hundred."""
         return self.find + self.per_decade * math.log10(max(people / 100, 1))

@@ -1,4 +1,4 @@
-"""Finds and embeds the faces of one photo, decoding no more of it than they need."""
+"""Finds and embeds the faces of one picture, decoding no more of it than they need."""
 
 import functools
 import math
@@ -12,17 +12,17 @@ from whosin.embedding import Embedder
 from whosin.errors import UsageError
 from whosin.geometry import areas, longer_sides
 from whosin.imaging.align import FACE_SIDE, TEMPLATE, cut_crops
-from whosin.media.photo import Photo
+from whosin.media.picture import Picture
 from whosin.models.engine import Network
 from whosin.models.pack import Pack
 from whosin.types import Faces
 
-# A large photo is searched at a half or a quarter of its size, while this side is left.
-_WORKING_SIDE = 700
+# A large picture is searched at a half or a quarter of its size, while this side is left.
+_WORKING_SIDE, _QUICK_WORKING_SIDE = 700, 450
 # Several faces as small as the detector can see mean that smaller ones are being missed.
 _TINY_FACE, _TINY_FACES_OF_A_CROWD, _HINT_SCORE = 14, 4, 0.3
 # A face that is smaller than this in a reduced JPEG is cut from a finer decoding.
-_SHARP_FACE = 32
+_SHARP_FACE = 64
 _CUT_OFF_SHARE = 0.95
 
 
@@ -45,28 +45,30 @@ class FaceReader:
             spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs, shape)
         )
 
-    def detect(self, photo: Photo, min_score: float | None = None) -> Faces:
+    def detect(
+        self, picture: Picture, min_score: float | None = None, *, is_thorough: bool = True
+    ) -> Faces:
         min_score = self.pack.detector.min_score if min_score is None else min_score
         if not 0 <= min_score <= 1:
             raise UsageError(f"min_score runs from 0 to 1, so it cannot be {min_score}.")
-        reduction = _working_reduction(photo)
+        reduction = _reduction_to(_WORKING_SIDE if is_thorough else _QUICK_WORKING_SIDE, picture)
         while True:
-            pixels = photo.pixels(reduction)
+            pixels = picture.pixels(reduction)
             found = self.detector.detect(pixels, min(min_score, _HINT_SCORE))
-            if reduction == 1 or not _is_crowd(found):
+            if reduction == 1 or not (is_thorough and _is_crowd(found)):
                 break
             reduction //= 2
-        to_full_size = np.column_stack([np.diag(1 / photo.scale_of(pixels)), [0, 0]])
-        return _clipped(found[found.scores >= min_score].moved(to_full_size), photo)
+        to_full_size = np.column_stack([np.diag(1 / picture.scale_of(pixels)), [0, 0]])
+        return _clipped(found[found.scores >= min_score].moved(to_full_size), picture)
 
-    def crops(self, photo: Photo, faces: Faces) -> np.ndarray:
-        reduction = photo.finest_reduction
+    def crops(self, picture: Picture, faces: Faces) -> np.ndarray:
+        reduction = picture.finest_reduction
         sure = faces.scores >= self.pack.detector.sure_score
         smallest = longer_sides(faces.boxes[sure]).min(initial=np.inf)
         while reduction > 1 and smallest / reduction < _SHARP_FACE:
             reduction //= 2
-        pixels = photo.pixels(reduction)
-        return cut_crops(pixels, faces.landmarks * photo.scale_of(pixels))
+        pixels = picture.pixels(reduction)
+        return cut_crops(pixels, faces.landmarks * picture.scale_of(pixels))
 
     def embed(self, faces: Faces, crops: np.ndarray) -> Faces:
         embeddings, qualities = self.embedder.embed(crops)
@@ -79,16 +81,16 @@ def reader_for(pack: Pack) -> FaceReader:
     return FaceReader(pack)
 
 
-def as_one_aligned_face(photo: Photo) -> Faces:
+def as_one_aligned_face(picture: Picture) -> Faces:
     """Take the whole picture as a face in the standard alignment."""
-    size = np.array([photo.width, photo.height], float)
+    size = np.array([picture.width, picture.height], float)
     landmarks = TEMPLATE * size / FACE_SIDE
-    return _clipped(Candidates(np.array([[0, 0, *size]]), np.ones(1), landmarks[None]), photo)
+    return _clipped(Candidates(np.array([[0, 0, *size]]), np.ones(1), landmarks[None]), picture)
 
 
-def _working_reduction(photo: Photo) -> int:
-    side = math.sqrt(photo.width * photo.height)
-    return next((reduction for reduction in (4, 2) if side / reduction >= _WORKING_SIDE), 1)
+def _reduction_to(least_side: int, picture: Picture) -> int:
+    side = math.sqrt(picture.width * picture.height)
+    return next((reduction for reduction in (4, 2) if side / reduction >= least_side), 1)
 
 
 def _is_crowd(found: Candidates) -> bool:
@@ -96,9 +98,9 @@ def _is_crowd(found: Candidates) -> bool:
     return bool(tiny.sum() >= _TINY_FACES_OF_A_CROWD)
 
 
-def _clipped(found: Candidates, photo: Photo) -> Faces:
-    boxes = found.boxes.clip(0, [photo.width, photo.height] * 2)
+def _clipped(found: Candidates, picture: Picture) -> Faces:
+    boxes = found.boxes.clip(0, [picture.width, picture.height] * 2)
     visible = areas(boxes) / areas(found.boxes)
     cut_off = visible < _CUT_OFF_SHARE
-    faces = Faces(photo.width, photo.height, boxes, found.scores, found.landmarks, cut_off)
+    faces = Faces(picture.width, picture.height, boxes, found.scores, found.landmarks, cut_off)
     return faces[visible > 0.2]

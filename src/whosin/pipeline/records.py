@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from whosin.errors import ImageError
+from whosin.errors import MediaError
 from whosin.imaging import jpeg
+from whosin.media.kinds import kind_of
 from whosin.media.photo import Photo
 from whosin.models.pack import Pack
-from whosin.pipeline.reader import reader_for
-from whosin.types import Faces
+from whosin.pipeline.reader import FaceReader, reader_for
+from whosin.tracking.track import Track
+from whosin.types import Faces, Reel
 
 CRASHED = "it crashed the decoder"
 
@@ -24,36 +26,57 @@ class PhotoRecord:
     faces: Faces
     jpegs: list[bytes]
     """Each face's crop."""
+    fault: None = None
+
+
+@dataclass(frozen=True)
+class VideoRecord:
+    digest: bytes
+    picture: bytes
+    reel: Reel
+    tracks: list[Track]
+    fault: str | None
+    """Why only a part could be read."""
 
 
 @dataclass(frozen=True)
 class FailureRecord:
-    reason: str
+    fault: str
     digest: bytes | None = None
     """None if the fault may pass, so that the next scan should try again."""
 
 
-def read_file(pack: Pack, path: Path) -> PhotoRecord | FailureRecord:
+Record = PhotoRecord | VideoRecord | FailureRecord
+
+
+def read_file(pack: Pack, path: Path) -> Record:
     try:
         digest = file_digest(path)
     except OSError as error:
         return FailureRecord(unreadable(error))
-    reader = reader_for(pack)
+    read = _read_video if kind_of(path) == "video" else _read_photo
     try:
-        photo = Photo(path)
-        picture = _picture_hash(photo)
-        faces = reader.detect(photo)
-        crops = reader.crops(photo, faces)
-    except ImageError as error:
+        return read(reader_for(pack), path, digest)
+    except MediaError as error:
         return FailureRecord(error.reason, digest)
+
+
+def _read_photo(reader: FaceReader, path: Path, digest: bytes) -> PhotoRecord:
+    photo = Photo(path)
+    picture, faces = photo.content_hash(), reader.detect(photo)
+    crops = reader.crops(photo, faces)
     jpegs = [jpeg.encode(crop) for crop in crops]
     return PhotoRecord(digest, picture, photo.taken, reader.embed(faces, crops), jpegs)
 
 
-def _picture_hash(photo: Photo) -> bytes:
-    picture = hashlib.sha256(f"{photo.width}x{photo.height}".encode())
-    picture.update(photo.pixels(photo.finest_reduction).data)
-    return picture.digest()
+def _read_video(reader: FaceReader, path: Path, digest: bytes) -> VideoRecord:
+    # These load FFmpeg, which a scan of photos does without.
+    from whosin.media.video import Video
+    from whosin.pipeline.footage import FOR_A_LIBRARY, read_footage
+
+    with Video(path) as video:
+        tracks = read_footage(reader, video, FOR_A_LIBRARY).tracks
+        return VideoRecord(digest, video.content_hash(), video.reel, tracks, video.fault)
 
 
 def file_digest(path: Path) -> bytes:

@@ -25,7 +25,9 @@ class _Section:
         return _HEADING + -(-len(self.faces) // _COLUMNS) * (_TILE + _GAP) + _GAP
 
 
-def contact_sheet(people: Sequence[Person], crop_of: Callable[[Appearance], bytes]) -> Image.Image:
+def contact_sheet(
+    people: Sequence[Person], crop_of: Callable[[Appearance], bytes | None]
+) -> Image.Image:
     sections = list(_sections(people)) or [_Section("Nobody has been found yet", "", ())]
     columns = min(_COLUMNS, max(5, *(len(section.faces) for section in sections)))
     width = columns * (_TILE + _GAP) - _GAP + 2 * _EDGE
@@ -40,7 +42,8 @@ def contact_sheet(people: Sequence[Person], crop_of: Callable[[Appearance], byte
         pen.text((after_title, top + 25), section.note, _FAINT, font(14), "ls")
         for index, face in enumerate(section.faces):
             row, column = divmod(index, _COLUMNS)
-            tile = Image.open(io.BytesIO(crop_of(face))).resize((_TILE, _TILE))
+            crop = crop_of(face)
+            tile = Image.open(io.BytesIO(crop)).resize((_TILE, _TILE)) if crop else _FAINT
             place = _EDGE + column * (_TILE + _GAP), top + _HEADING + row * (_TILE + _GAP)
             sheet.paste(tile, place, corners)
         top += section.height
@@ -51,7 +54,7 @@ def _sections(people: Sequence[Person]) -> Iterator[_Section]:
     regulars = [person for person in people if not person.is_passer_by]
     for person in regulars[:_MOST_PEOPLE]:
         count = len(person.appearances)
-        note = f"{count} photo{'s' * (count != 1)}"
+        note = f"seen {count} times" if count > 1 else "seen once"
         # Spread from the clearest face to the least clear, where a mistake would be.
         shown = min(count, _COLUMNS)
         faces = [person.appearances[i * (count - 1) // max(shown - 1, 1)] for i in range(shown)]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-Kind = Literal["name", "merge", "is"]
+Kind = Literal["name", "merge", "is", "tag", "split"]
 
 
 def record(sql: Connection, kind: Kind, name: str | None, sightings: Iterable[int]) -> None:
@@ -19,6 +19,8 @@ def record(sql: Connection, kind: Kind, name: str | None, sightings: Iterable[in
     )
 
 
-def cited_boxes(sql: Connection, asset: int) -> np.ndarray:
-    rows = sql.execute("SELECT DISTINCT x1, y1, x2, y2 FROM citation WHERE asset = ?", [asset])
-    return np.array(rows.fetchall()).reshape(-1, 4)
+def cited(sql: Connection, asset: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the times and the boxes that decisions cite in an asset."""
+    query = "SELECT DISTINCT time, x1, y1, x2, y2 FROM citation WHERE asset = ?"
+    rows = np.array(sql.execute(query, [asset]).fetchall(), float).reshape(-1, 5)
+    return rows[:, 0], rows[:, 1:]

@@ -1,13 +1,12 @@
-"""Assets, and the faces found in them with their crops and embeddings."""
+"""Sightings, with their regions, crops and embeddings."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from sqlite3 import Connection
 
 import numpy as np
 
-from whosin.geometry import unit
+from whosin.geometry import pool
 from whosin.store.database import network_id
 from whosin.types import Face
 
@@ -17,39 +16,18 @@ _VECTOR = np.dtype("<f2")
 
 @dataclass(frozen=True)
 class StoredFaces:
-    """Parallel arrays, in the order of their sightings."""
+    """A row per sighting that has a face. A track has its best box, and its faces pooled."""
 
     sightings: np.ndarray
     assets: np.ndarray
     people: np.ndarray
     """NOBODY for a face that is not grouped yet."""
-    accepted: np.ndarray
+    spans: np.ndarray
+    """(N, 2) starts and ends; NaN in a photo."""
     boxes: np.ndarray
     scores: np.ndarray
     qualities: np.ndarray
     embeddings: np.ndarray
-
-
-def asset_of(sql: Connection, picture: bytes) -> tuple[int, str] | None:
-    """Return a known picture's asset, and the checksum of the detector that read it."""
-    query = """SELECT asset.id, checksum FROM asset JOIN network ON network.id = detector
-        WHERE picture = ?"""
-    return sql.execute(query, [picture]).fetchone()
-
-
-def save_asset(
-    sql: Connection, picture: bytes, size: tuple[int, int], taken: datetime | None, detector: str
-) -> int:
-    return sql.execute(
-        """INSERT INTO asset (picture, width, height, taken, detector) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET detector = excluded.detector,
-            taken = coalesce(excluded.taken, taken) RETURNING id""",
-        [picture, *size, taken and taken.isoformat(), network_id(sql, detector)],
-    ).fetchone()[0]
-
-
-def asset_size(sql: Connection, asset: int) -> tuple[int, int]:
-    return sql.execute("SELECT width, height FROM asset WHERE id = ?", [asset]).fetchone()
 
 
 def add_sighting(sql: Connection, asset: int) -> int:
@@ -57,19 +35,46 @@ def add_sighting(sql: Connection, asset: int) -> int:
     return sql.execute(query, [asset]).fetchone()[0]
 
 
+def asset_of_sighting(sql: Connection, sighting: int) -> int | None:
+    query = "SELECT asset FROM sighting WHERE id = CAST(? AS INTEGER)"
+    return next((asset for (asset,) in sql.execute(query, [str(sighting)])), None)
+
+
 def delete_sightings(sql: Connection, sightings: Iterable[int]) -> None:
     sql.executemany("DELETE FROM sighting WHERE id = ?", [(sighting,) for sighting in sightings])
 
 
-def set_face(sql: Connection, sighting: int, face: Face, jpeg: bytes) -> int:
-    """Give a sighting its face, in place of any earlier one, and return the region."""
+def delete_regions(sql: Connection, sighting: int) -> None:
     sql.execute("DELETE FROM region WHERE sighting = ?", [sighting])
+
+
+def add_face(
+    sql: Connection, sighting: int, face: Face, jpeg: bytes, time: float | None = None
+) -> int:
+    """Return the new region."""
     (region,) = sql.execute(
-        "INSERT INTO region VALUES (NULL, ?, 'face', NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-        [sighting, *face.box, face.score, face.landmarks.astype("<f4").tobytes(), face.cut_off],
+        "INSERT INTO region VALUES (NULL, ?, 'face', ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        [
+            sighting,
+            time,
+            *face.box,
+            face.score,
+            face.landmarks.astype("<f4").tobytes(),
+            face.cut_off,
+        ],
     ).fetchone()
     sql.execute("INSERT INTO crop VALUES (?, ?)", [region, jpeg])
     return region
+
+
+def add_box(sql: Connection, sighting: int, box: Iterable[float], time: float | None) -> None:
+    query = "INSERT INTO region VALUES (NULL, ?, 'box', ?, ?, ?, ?, ?, 1, NULL, 0)"
+    sql.execute(query, [sighting, time, *box])
+
+
+def move_regions(sql: Connection, sighting: int, since: float, to: int) -> None:
+    query = "UPDATE region SET sighting = ? WHERE sighting = ? AND time >= ?"
+    sql.execute(query, [to, sighting, since])
 
 
 def save_features(
@@ -113,33 +118,34 @@ def crops_of_regions(sql: Connection, regions: Sequence[int]) -> dict[int, bytes
 
 
 def crop_of_sighting(sql: Connection, sighting: int) -> bytes | None:
-    query = "SELECT jpeg FROM crop JOIN region ON region.id = region WHERE sighting = ?"
+    query = """SELECT jpeg FROM crop JOIN region ON region.id = crop.region
+        JOIN feature ON feature.region = region.id WHERE sighting = ? ORDER BY quality DESC"""
     return next((jpeg for (jpeg,) in sql.execute(query, [sighting])), None)
 
 
 def boxes_in(sql: Connection, asset: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return an asset's sightings and their (N, 4) boxes."""
+    """Return the sightings of a photo's faces, and their (N, 4) boxes."""
     query = """SELECT sighting, x1, y1, x2, y2 FROM region JOIN sighting ON sighting.id = sighting
-        WHERE asset = ? ORDER BY sighting"""
+        WHERE asset = ? AND kind = 'face' ORDER BY sighting"""
     rows = np.array(sql.execute(query, [asset]).fetchall()).reshape(-1, 5)
     return rows[:, 0].astype(int), rows[:, 1:]
 
 
 def load(sql: Connection, embedder: str, dimensions: int) -> StoredFaces:
     rows = sql.execute(
-        f"""SELECT sighting.id, asset, coalesce(person, {NOBODY}), coalesce(accepted, 0),
-            x1, y1, x2, y2, score, quality, vector
+        f"""SELECT sighting.id, asset, coalesce(person, {NOBODY}),
+            start_time, end_time, x1, y1, x2, y2, score, quality, vector
         FROM sighting JOIN region ON region.sighting = sighting.id
         JOIN feature ON feature.region = region.id
         LEFT JOIN assignment ON assignment.sighting = sighting.id
-        WHERE network = (SELECT id FROM network WHERE checksum = ?) ORDER BY sighting.id""",
+        WHERE network = (SELECT id FROM network WHERE checksum = ?)
+        ORDER BY sighting.id, quality DESC""",
         [embedder],
     ).fetchall()
-    numbers = np.array([row[:-1] for row in rows]).reshape(-1, 10)
-    sightings, assets, people, accepted = numbers[:, :4].astype(int).T
+    numbers = np.array([row[:-1] for row in rows], float).reshape(-1, 11)
     vectors = np.frombuffer(b"".join(row[-1] for row in rows), _VECTOR).reshape(-1, dimensions)
-    boxes, scores, qualities = numbers[:, 4:8], numbers[:, 8], numbers[:, 9]
-    embeddings = unit(vectors.astype(np.float32))
-    return StoredFaces(
-        sightings, assets, people, accepted > 0, boxes, scores, qualities, embeddings
-    )
+    firsts = np.unique(numbers[:, 0], return_index=True)[1].tolist()
+    embeddings, best = pool(vectors.astype(np.float32), numbers[:, -1], firsts), numbers[firsts]
+    sightings, assets, people = best[:, :3].astype(int).T
+    spans, boxes, (scores, qualities) = best[:, 3:5], best[:, 5:9], best[:, 9:].T
+    return StoredFaces(sightings, assets, people, spans, boxes, scores, qualities, embeddings)

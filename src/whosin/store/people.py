@@ -1,10 +1,11 @@
 """People, and which sightings are theirs."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from sqlite3 import Connection
 
 from whosin.store import locations
-from whosin.types import Appearance, Evidence, Person
+from whosin.types import PASSING_SECONDS, Appearance, Evidence, Person
 
 _LARGEST_ID = 2**63 - 1
 
@@ -23,6 +24,13 @@ def current_id(sql: Connection, person: int) -> int | None:
 
 def names(sql: Connection) -> dict[int, str]:
     return dict(sql.execute("SELECT id, name FROM person WHERE name NOT NULL"))
+
+
+def decided(sql: Connection) -> set[int]:
+    """Return the people whom the user has named, or chosen for a sighting."""
+    query = """SELECT id FROM person WHERE name NOT NULL
+        UNION SELECT person FROM assignment WHERE evidence = 'user'"""
+    return {person for (person,) in sql.execute(query)}
 
 
 def rename(sql: Connection, person: int, name: str | None) -> None:
@@ -58,32 +66,55 @@ def has_unassigned(sql: Connection) -> bool:
     return bool(sql.execute(query).fetchone()[0])
 
 
+def owners_in(sql: Connection, asset: int) -> dict[int, tuple[int, Evidence]]:
+    """Return the person of each of an asset's sightings, with the evidence."""
+    query = """SELECT id, person, evidence FROM sighting JOIN assignment ON sighting = id
+        WHERE asset = ?"""
+    return {sighting: (person, why) for sighting, person, why in sql.execute(query, [asset])}
+
+
 def totals(sql: Connection) -> tuple[int, int]:
-    """Count the faces in files that have not gone, and the people who are named or seen twice."""
+    """Count the sightings in files that have not gone, and the people who are no passers-by."""
     return sql.execute(
-        """SELECT coalesce(sum(faces), 0), coalesce(sum(faces > 1 OR name NOT NULL), 0) FROM (
-            SELECT count(*) AS faces, name FROM assignment
+        """SELECT coalesce(sum(faces), 0), count(*) FILTER (
+            WHERE faces > 1 OR name NOT NULL OR seconds >= ?)
+        FROM (SELECT count(*) AS faces, total(end_time - start_time) AS seconds, name
+            FROM assignment
             JOIN sighting ON sighting.id = sighting JOIN person ON person.id = person
-            WHERE asset IN (SELECT asset FROM location WHERE state != 'gone') GROUP BY person)"""
+            WHERE asset IN (SELECT asset FROM location WHERE state != 'gone') GROUP BY person)""",
+        [PASSING_SECONDS],
     ).fetchone()
 
 
 def load(sql: Connection, only: Sequence[int] | None = None) -> list[Person]:
     """Return the people who are in a file that has not gone, the most seen first."""
     paths, named = locations.paths_by_asset(sql), names(sql)
+    # SQLite takes the other columns from the row that has the maximum.
     rows = sql.execute(
-        """SELECT person, sighting.id, asset, evidence, start_time, end_time, x1, y1, x2, y2
+        """SELECT max(coalesce(quality, -1)) AS best, person, sighting.id, asset, evidence,
+            start_time, end_time, time, x1, y1, x2, y2
         FROM assignment JOIN sighting ON sighting.id = assignment.sighting
-        JOIN region ON region.sighting = sighting.id
+        JOIN region ON region.sighting = sighting.id LEFT JOIN feature ON region = region.id
         WHERE ?1 IS NULL OR person IN (SELECT value FROM json_each(?1))
-        ORDER BY (SELECT max(quality) FROM feature WHERE region = region.id) DESC, sighting.id""",
+        GROUP BY sighting.id ORDER BY best DESC, sighting.id""",
         [None if only is None else str(list(only))],
     )
     seen: dict[int, list[Appearance]] = {person: [] for person in only or ()}
-    for person, sighting, asset, evidence, start, end, *box in rows:
+    for _, person, sighting, asset, evidence, start, end, time, *box in rows:
         if asset in paths:
-            path, *copies = paths[asset]
-            appearance = Appearance(sighting, path, tuple(box), evidence, start, end, tuple(copies))
+            path, copies = paths[asset][0], tuple(paths[asset][1:])
+            appearance = Appearance(sighting, path, tuple(box), evidence, start, end, time, copies)
             seen.setdefault(person, []).append(appearance)
-    ranked = sorted(seen, key=lambda person: (-len(seen[person]), person))
-    return [Person(person, named.get(person), tuple(seen[person])) for person in ranked]
+    people = [Person(p, named.get(p), tuple(own), _screen_time(own)) for p, own in seen.items()]
+    return sorted(people, key=lambda p: (-len(p.appearances), -p.screen_time, p.id))
+
+
+def _screen_time(appearances: Iterable[Appearance]) -> float:
+    """Count a moment once, even if a mirror shows the person twice."""
+    spans = [(a.path, a.start, a.end) for a in appearances if a.start is not None and a.end]
+    total, reached = 0.0, dict[Path, float]()
+    for path, start, end in sorted(spans):
+        before = reached.get(path, start)
+        reached[path] = max(before, end)
+        total += reached[path] - max(before, start)
+    return total

@@ -6,17 +6,26 @@ CREATE TABLE network (
     checksum TEXT NOT NULL UNIQUE
 ) STRICT;
 
--- One picture, however many files hold it and whatever tags they carry.
+-- One photo or video, however many files hold it and whatever tags they carry.
 CREATE TABLE asset (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    picture BLOB NOT NULL UNIQUE,  -- hash of the upright pixels
+    picture BLOB NOT NULL UNIQUE,  -- hash of a photo's upright pixels, or of a video's packets
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
     taken TEXT,  -- ISO 8601, in the camera's own time zone
     detector INTEGER NOT NULL REFERENCES network
 ) STRICT;
 
--- A file: the asset that it last held, and why it failed if it did.
+-- The timing of an asset that is a video.
+CREATE TABLE reel (
+    asset INTEGER PRIMARY KEY REFERENCES asset,
+    start_time REAL NOT NULL,
+    end_time REAL NOT NULL,
+    rate TEXT NOT NULL,  -- frames a second, as a fraction
+    timecode TEXT  -- of the first frame
+) STRICT;
+
+-- A file: the asset that it last held, and why it failed, wholly or in part, if it did.
 CREATE TABLE location (
     path BLOB PRIMARY KEY,  -- the system's bytes, as not every path is text
     size INTEGER,
@@ -28,8 +37,9 @@ CREATE TABLE location (
     CHECK (asset NOT NULL OR failure NOT NULL)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX location_by_asset ON location (asset);
+CREATE INDEX location_by_digest ON location (digest);
 
--- One person in one asset.
+-- One person in one photo, or in one track of a video.
 CREATE TABLE sighting (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     asset INTEGER NOT NULL REFERENCES asset,
@@ -38,11 +48,17 @@ CREATE TABLE sighting (
 ) STRICT;
 CREATE INDEX sighting_by_asset ON sighting (asset);
 
+-- How a sighting moves through a video.
+CREATE TABLE trail (
+    sighting INTEGER PRIMARY KEY REFERENCES sighting ON DELETE CASCADE,
+    boxes BLOB NOT NULL  -- rows of time, x1, y1, x2, y2, score; little-endian float64
+) STRICT;
+
 -- Where a part of a sighting is, in pixels of the upright, full-size picture.
 CREATE TABLE region (
     id INTEGER PRIMARY KEY,
     sighting INTEGER NOT NULL REFERENCES sighting ON DELETE CASCADE,
-    kind TEXT NOT NULL,  -- 'face'
+    kind TEXT NOT NULL,  -- 'face', or 'box' for a place that is no example of a face
     time REAL,
     x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
     score REAL NOT NULL,
@@ -83,8 +99,8 @@ CREATE TABLE assignment (
 ) STRICT;
 CREATE INDEX assignment_by_person ON assignment (person);
 
--- What the user said, in order. 'name', 'merge' and 'is' each say that the cited faces are
--- one person, who is called `name`.
+-- What the user said, in order. 'name', 'merge', 'is' and 'tag' each say that what they cite is
+-- one person, who is called `name`. 'split' cuts a track where its second part is first cited.
 CREATE TABLE decision (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     made TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),

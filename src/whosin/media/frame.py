@@ -1,0 +1,60 @@
+"""A video's frame, as a player shows it."""
+
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from whosin.imaging.orientation import Orientation
+from whosin.media.picture import Picture
+
+_GLIMPSE = 96, 54
+
+
+class Screen:
+    """How a video's stored frames become upright ones with square pixels."""
+
+    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction) -> None:
+        side_data = first.side_data.get("DISPLAYMATRIX")
+        self.matrix = None if side_data is None else np.frombuffer(side_data, np.int32).copy()
+        self.orientation = (
+            Orientation()
+            if self.matrix is None
+            else Orientation.of_matrix(self.matrix.reshape(3, 3)[:2, :2].T)
+        )
+        self._unturned_size = round(first.width * pixel_aspect), first.height
+        self.size = self.orientation.turn_size(self._unturned_size)
+        self._whole, self._small = VideoReformatter(), VideoReformatter()
+
+    def upright(self, stored: av.VideoFrame) -> np.ndarray:
+        pixels = self._whole.reformat(stored, format="rgb24", threads=1).to_ndarray()
+        if stored.interlaced_frame:
+            # The two fields show two moments.
+            pixels = pixels[::2]
+        if pixels.shape[1::-1] != self._unturned_size:
+            pixels = cv2.resize(pixels, self._unturned_size)
+        return self.orientation.turn_pixels(pixels)
+
+    def glimpse(self, stored: av.VideoFrame) -> np.ndarray:
+        small = self._small.reformat(stored, *_GLIMPSE, "rgb24", interpolation="POINT", threads=1)
+        return small.to_ndarray()
+
+
+class Frame(Picture):
+    """On screen from `time` until `end`, in seconds. `number` counts from 1."""
+
+    def __init__(self, stored: av.VideoFrame, screen: Screen, number: int, time: float) -> None:
+        super().__init__()
+        self.stored, self.screen = stored, screen
+        self.width, self.height = screen.size
+        self.number, self.time, self.end = number, time, time
+
+    def glimpse(self) -> np.ndarray:
+        """Return a sparse sample of the pixels, which costs next to nothing."""
+        return self.screen.glimpse(self.stored)
+
+    def _decode(self, reduction: int) -> None:
+        # FFmpeg converts at full size four times as fast as it shrinks.
+        self._reduced = {1: self.screen.upright(self.stored)}

@@ -1,0 +1,37 @@
+"""New files, which appear whole or not at all, and never in the place of an input."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from whosin.errors import UsageError
+
+
+@contextmanager
+def new_file(
+    file: str | os.PathLike[str],
+    suffixes: Collection[str],
+    inputs: Iterable[Path],
+    *,
+    overwrite: bool,
+) -> Iterator[Path]:
+    """Yield a draft to write, which becomes `file` if the block ends well."""
+    target = Path(file).expanduser()
+    if target.suffix.lower() not in suffixes:
+        raise UsageError(f"{target} must end in one of {' '.join(suffixes)}.")
+    if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
+        raise UsageError(f"{target} is an input, which is never overwritten; choose another file.")
+    if target.exists() and not overwrite:
+        raise UsageError(f"{target} exists; choose another file, or ask to overwrite it.")
+    draft = target.with_name(f".whosin-{os.urandom(6).hex()}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(exist_ok=False)
+        try:
+            yield draft
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(f"{target} cannot be written: {error.strerror or error}.") from error

@@ -1,0 +1,55 @@
+"""Photos and videos, known by their content."""
+
+from datetime import datetime
+from fractions import Fraction
+from sqlite3 import Connection
+
+from whosin.store.database import network_id
+from whosin.types import Reel
+
+
+def find(sql: Connection, picture: bytes, digest: bytes | None = None) -> tuple[int, str] | None:
+    """Return a known asset, and the checksum of the detector that read it.
+
+    The file's digest finds it too, in case a new decoder gives slightly different pixels.
+    """
+    query = """SELECT asset.id, checksum FROM asset JOIN network ON network.id = detector
+        WHERE picture = ?1 OR asset.id = (SELECT asset FROM location WHERE digest = ?2)
+        ORDER BY picture = ?1 DESC"""
+    return sql.execute(query, [picture, digest]).fetchone()
+
+
+def save(
+    sql: Connection,
+    asset: int | None,
+    picture: bytes,
+    size: tuple[int, int],
+    taken: datetime | None,
+    detector: str,
+) -> int:
+    return sql.execute(
+        """INSERT INTO asset VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
+            picture = excluded.picture, detector = excluded.detector,
+            taken = coalesce(excluded.taken, taken) RETURNING id""",
+        [asset, picture, *size, taken and taken.isoformat(), network_id(sql, detector)],
+    ).fetchone()[0]
+
+
+def size_of(sql: Connection, asset: int) -> tuple[int, int]:
+    return sql.execute("SELECT width, height FROM asset WHERE id = ?", [asset]).fetchone()
+
+
+def save_reel(sql: Connection, asset: int, reel: Reel) -> None:
+    row = [asset, reel.start, reel.end, str(reel.rate), reel.timecode]
+    sql.execute("REPLACE INTO reel VALUES (?, ?, ?, ?, ?)", row)
+
+
+def reels(sql: Connection) -> dict[int, Reel]:
+    rows = sql.execute(
+        """SELECT id, width, height, start_time, end_time, rate, timecode
+        FROM reel JOIN asset ON id = asset"""
+    )
+    return {
+        asset: Reel(width, height, start, end, Fraction(rate), timecode)
+        for asset, width, height, start, end, rate, timecode in rows
+    }

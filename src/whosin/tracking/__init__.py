@@ -1,0 +1,1 @@
+"""Follows faces within a shot. Who they are is for `whosin.identity` to say."""
