@@ -60,7 +60,8 @@ def report_coverage(video: Path, truth: TrackBoxes, target: Path) -> None:
     listed = np.array([any(s.start <= time <= s.end for s in check) for time in times])
     print(
         f"covered {1 - np.mean(missed):.2%} of {len(missed)} boxes; {sum(missed)} missed, "
-        f"{listed[truth.frames[missed] - 1].sum()} of them listed; {listed.mean():.1%} of the time listed"
+        f"{listed[truth.frames[missed] - 1].sum()} of them listed; "
+        f"{listed.mean():.1%} of the time listed"
     )
 
 
@@ -83,9 +84,8 @@ def main() -> None:
             return (seen_by_peer(models, video, truth) * known).sum(axis=1) >= SAME_PERSON
 
         plain = (before * known).sum(axis=1) >= SAME_PERSON
-        print(
-            f"recognised in {plain.sum()} boxes, and blurred in {recognised(scratch / 'all.mp4').sum()}"
-        )
+        after = recognised(scratch / "all.mp4")
+        print(f"recognised in {plain.sum()} boxes, and once blurred in {after.sum()}")
         # The person whom the peer recognises most often, by their most typical frame.
         chosen = truth.ids == max(
             set(truth.ids), key=lambda person: plain[truth.ids == person].sum()

@@ -50,9 +50,7 @@ def main() -> None:
             video = looped(options.clip, seconds, scratch / "video.mp4")
             decoding, _ = timed("-c", DECODE, video)
             scan, megabytes = timed("-m", "whosin", "scan", video, "--library", scratch / "library")
-            print(
-                f"{seconds:g} s: scan {scan / decoding:.2f}x decoding ({scan:.1f} s), {megabytes:.0f} MB"
-            )
+            print(f"{seconds:g} s: scan {scan / decoding:.2f}x decoding, {megabytes:.0f} MB")
             track, megabytes = timed("-m", "whosin", "track", video, "--json")
             print(f"{seconds:g} s: track {track:.1f} s, {megabytes:.0f} MB")
             if options.peer:

@@ -43,6 +43,12 @@ def photo_names(person):
     return {seen.path.name for seen in person.appearances}
 
 
+def seen_in(library, name):
+    """Return the leftmost appearance in the file of that name."""
+    everyone = (seen for person in library.people() for seen in person.appearances)
+    return min((seen for seen in everyone if seen.path.name == name), key=lambda seen: seen.box)
+
+
 def person_in(library, name):
     (person,) = [person for person in library.people() if name in photo_names(person)]
     return person

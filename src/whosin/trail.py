@@ -24,6 +24,18 @@ class Trail:
     def still(cls, box: Box | np.ndarray, start: float, end: float) -> Self:
         return cls(np.array([[start, *box, 1.0]]), end)
 
+    @classmethod
+    def in_photo(cls, box: Box | np.ndarray) -> Self:
+        """A photo counts as a video of one frame, one second long."""
+        return cls.still(box, 0, 1)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, end: float) -> Self:
+        return cls(np.frombuffer(data, "<f8").reshape(-1, 6), end)
+
+    def __bytes__(self) -> bytes:
+        return self.rows.astype("<f8").tobytes()
+
     @property
     def start(self) -> float:
         return float(self.rows[0, 0])
@@ -65,6 +77,9 @@ class Trail:
         if self.start >= other.end or other.start >= self.end:
             return 0.0
         return float(other.meets(self.times, self.boxes).mean())
+
+    def joined(self, later: "Trail") -> "Trail":
+        return Trail(np.vstack([self.rows, later.rows]), later.end)
 
     def split(self, time: float) -> tuple["Trail", "Trail"]:
         later = np.vstack([self.at(np.array([time])).rows, self.rows[self.times > time]])

@@ -187,6 +187,10 @@ class Appearance:
     """When the face is clearest, and at `box`."""
     copies: tuple[Path, ...] = ()
     """Other files that hold the same picture."""
+    media: int = 0
+    """The id of that picture."""
+    confirmed: bool = False
+    """Whether a decision covers it. If not, it is a suggestion."""
 
 
 @dataclass(frozen=True)
@@ -197,6 +201,8 @@ class Person:
     """The clearest first."""
     screen_time: float = 0.0
     """Seconds, over all videos."""
+    hidden: bool = False
+    born: str | None = None
 
     @property
     def label(self) -> str:
@@ -208,6 +214,51 @@ class Person:
         return (
             self.name is None and len(self.appearances) < 2 and self.screen_time < PASSING_SECONDS
         )
+
+
+@dataclass(frozen=True)
+class Card:
+    """A person at a glance. `cover` is the id of their clearest appearance."""
+
+    id: int
+    name: str | None
+    count: int
+    cover: int | None
+
+
+@dataclass(frozen=True)
+class Question:
+    """Are these appearances `proposal`? With no proposal: who are they?"""
+
+    person: Card
+    """Whose they are now: all of an unnamed person's, or suggestions for a named one."""
+    appearances: tuple[int, ...]
+    proposal: Card | None
+    similarity: float | None
+
+
+@dataclass(frozen=True)
+class Media:
+    """A photo or a video. `date` is its capture time, or else its file's."""
+
+    id: int
+    path: Path
+    date: str
+    is_video: bool
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A photo or a video with everyone in it."""
+
+    media: Media
+    width: int
+    height: int
+    seconds: float | None
+    people: tuple[Person, ...]
+    """Each with their appearances here alone."""
+    trails: dict[int, np.ndarray]
+    """By appearance, in a video: rows of time, x1, y1, x2, y2, score."""
 
 
 @dataclass(frozen=True)
@@ -253,6 +304,13 @@ class Hit:
 class Failure:
     path: Path
     reason: str
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    written: int
+    """Appearances in a table or a timeline; otherwise files."""
+    failures: tuple[Failure, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def test_the_users_corrections_are_obeyed(film, library, tmp_path):
     library.scan(film)
     obama, collins = (library.find(photo, faces=True)[0].appearance for photo in (SPEECH, COLLINS))
     library.assign(obama.id, to="Anonymous")
-    _, later = library.split(collins.id, 0.4)
+    _, later = library.split(collins.id, at=0.4)
     library.assign(later.id, to="Anonymous")
     library.tag(film, "Anonymous", (200, 0, 260, 50), start=0.2, end=0.6)
     only = whosin.blur(film, tmp_path / "a.mp4", only="Anonymous", library=library.file).path
@@ -89,7 +89,7 @@ def test_the_users_word_spares_a_face_that_the_networks_would_cover(film, librar
     library.scan(film, BIDEN)
     library.name(library.find(BIDEN)[0].person, "Host")
     track = library.find(COLLINS, faces=True)[0].appearance
-    library.assign(library.split(track.id, 0.4)[1].id, to="Host")
+    library.assign(library.split(track.id, at=0.4)[1].id, to="Host")
     report = whosin.blur(film, tmp_path / "a.mp4", except_="Host", library=library.file)
     assert changed(film, report.path, RIGHT)[10:] == [False] * 10
     assert changed(film, report.path, LEFT) == [True] * 20

@@ -127,7 +127,7 @@ def test_import_enrols_the_face_that_a_folder_is_about(library, tmp_path):
         for photo in photos:
             shutil.copy(photo, tmp_path / "known" / name)
     library.scan(SPEECH)
-    report = library.import_folder(tmp_path / "known")
+    report = library.import_names(tmp_path / "known")
     assert [(f.path.parent.name, f.path.name) for f in report.failures] == [
         ("Jö", COFFEE.name),
         ("Who", TWO_PEOPLE.name),
@@ -136,7 +136,7 @@ def test_import_enrols_the_face_that_a_folder_is_about(library, tmp_path):
     assert (barack.name, joe.name, len(joe.appearances)) == ("Barack", "Jö", 2)
     evidence = {seen.path.name: seen.evidence for seen in barack.appearances}
     assert evidence == {PORTRAIT.name: "user", TWO_PEOPLE.name: "user", SPEECH.name: "face"}
-    library.import_folder(tmp_path / "known")
+    library.import_names(tmp_path / "known")
     assert library.people() == [barack, joe]
 
 

@@ -52,7 +52,7 @@ def test_where_people_are_seen_together(scanned, film, command):
 
 def test_a_track_is_split_reassigned_and_added_and_a_new_detector_keeps_it(scanned, film, tmp_path):
     (whole,) = scanned.people("Joe")[0].appearances
-    _, later = scanned.split(whole.id, "0:03")
+    _, later = scanned.split(whole.id, at="0:03")
     scanned.assign(later.id, to="Jim")
     scanned.tag(film, "Grace", (10, 10, 60, 70), start=0.5, end="1,5")
     expected = {"Joe": [(2, 3)], "Jim": [(3, 4)], "Grace": [(0.5, 1.5)], "Eileen": [(1, 2)]}
@@ -61,6 +61,8 @@ def test_a_track_is_split_reassigned_and_added_and_a_new_detector_keeps_it(scann
         assert renewed.scan(film).scanned == 1
         assert {name: spans(renewed, name) for name in expected} == expected
         assert len(renewed.people(sheet=tmp_path / "sheet.png")) == 5
+        assert [renewed.undo() for _ in range(3)] == ["tag", "assign", "split"]
+        assert (spans(renewed, "Joe"), len(renewed.people())) == ([(2, 4)], 3)
 
 
 def test_a_new_detector_keeps_the_ids_of_tracks(library, film, tmp_path):
@@ -114,13 +116,15 @@ def test_a_wrong_correction_changes_nothing(scanned, command, arguments, message
 
 def test_export_writes_a_table_and_subtitles_and_spares_what_exists(scanned, film, tmp_path):
     scanned.name("Joe", "=1+1")
-    assert scanned.export(tmp_path / "all.csv") == 5
+    assert scanned.export(tmp_path / "all.csv").written == 5
     with (tmp_path / "all.csv").open(encoding="utf-8-sig") as stream:
         rows = {row["name"]: row for row in csv.DictReader(stream)}
     assert (rows["'=1+1"]["path"], rows["'=1+1"]["start"]) == (str(film), "2.0")
+    assert (rows[""]["suggestion"], rows["Barack"]["path"]) == ("Barack", str(PORTRAIT))
+    scanned.assign(next(a.id for a in scanned.person("Barack").appearances if a.start == 1), to=1)
     scanned.export(tmp_path / "a.srt", "Barack", "Eileen")
     assert (tmp_path / "a.srt").read_text().split("\n\n") == [
-        "1\n00:00:00,000 --> 00:00:01,000\nBarack",
+        "1\n00:00:00,000 --> 00:00:01,000\nBarack?",
         "2\n00:00:01,000 --> 00:00:02,000\nBarack, Eileen\n",
     ]
     with pytest.raises(whosin.UsageError, match="exists"):

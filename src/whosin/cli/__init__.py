@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from whosin.cli import decisions, evaluate, library, output, photos, train, videos
+from whosin.cli import decisions, evaluate, exchange, library, output, photos, serve, train, videos
 from whosin.errors import MediaError, WhosinError
 
 app = typer.Typer(
@@ -16,7 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(library.commands)
+app.add_typer(serve.commands)
 app.add_typer(decisions.commands)
+app.add_typer(exchange.commands)
 app.add_typer(photos.commands)
 app.add_typer(videos.commands)
 app.add_typer(evaluate.commands, name="eval")
@@ -29,7 +31,7 @@ def _about(
 ) -> None:
     """Who is in my photos and videos? Find, recognise and group people on your own machine.
 
-    Start with `whosin scan FOLDER`, then `whosin people`.
+    Start with `whosin scan FOLDER`, then `whosin people`; or with `whosin serve`, for a page.
     """
     if version:
         from importlib.metadata import version as installed

@@ -1,6 +1,7 @@
 """The commands by which the user says who is who."""
 
 import re
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +13,7 @@ from whosin.cli.output import counted
 
 commands = typer.Typer()
 
+Appearances = Annotated[list[int], Argument(metavar="APPEARANCE...", help="From `people NAME`.")]
 Time = Annotated[str | None, Option(metavar="TIME", help="Seconds, or a time such as 1:02.5.")]
 
 
@@ -46,34 +48,100 @@ def merge(
 
 @commands.command()
 def assign(
-    appearances: Annotated[
-        list[int], Argument(metavar="APPEARANCE...", help="Ids from `people NAME`.")
-    ],
+    appearances: Appearances,
     to: Annotated[str, Option(metavar="PERSON", help="An id or a name, which may be new.")],
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     as_json: options.AsJson = False,
 ) -> None:
-    """Say who a face or a track is."""
+    """Say who faces or tracks are."""
     with whosin.Library(file, models=models, create=False) as library:
         _print_person(library.assign(*appearances, to=to), as_json)
 
 
 @commands.command()
 def split(
-    appearance: Annotated[int, Argument(help="An id from `people NAME`.")],
-    at: Annotated[str, Option(metavar="TIME", help="Where the second part starts.")],
+    appearances: Appearances,
+    at: Annotated[str | None, Option(metavar="TIME", help="Cut one track in two here.")] = None,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     as_json: options.AsJson = False,
 ) -> None:
-    """Cut a track in two, so that one part can be assigned to someone else."""
+    """Part faces from their person, as a new one; or cut a track in two."""
     with whosin.Library(file, models=models, create=False) as library:
-        parts = library.split(appearance, at)
+        parts = library.split(*appearances, at=at)
     if as_json:
         output.print_json(parts)
     else:
         output.print_table(output.APPEARANCE_COLUMNS, map(output.appearance_cells, parts))
+
+
+@commands.command()
+def reject(
+    appearances: Appearances,
+    person: Annotated[
+        str | None, Option(help="Who they are not. [default: who they are with now]")
+    ] = None,
+    not_a_face: Annotated[bool, Option("--not-a-face", help="They are no faces at all.")] = False,
+    file: options.LibraryFile = None,
+    models: options.Models = "builtin",
+) -> None:
+    """Say for good that faces are not a person."""
+    with whosin.Library(file, models=models, create=False) as library:
+        library.reject(*appearances, person=person, not_a_face=not_a_face)
+    output.say(f"Rejected {counted(len(appearances), 'appearance')}.")
+
+
+@commands.command()
+def hide(
+    people: Annotated[list[str], Argument(metavar="PERSON...", help="Ids or names.")],
+    show: Annotated[bool, Option("--show", help="Bring them back.")] = False,
+    file: options.LibraryFile = None,
+) -> None:
+    """Keep people out of the lists."""
+    with whosin.Library(file, create=False) as library:
+        library.hide(*people, show=show)
+
+
+@commands.command()
+def born(
+    person: Annotated[str, Argument(help="An id or a name.")],
+    date: Annotated[str | None, Argument(help="Such as 2019-03-25; none clears it.")] = None,
+    file: options.LibraryFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Keep a person out of photos taken before their birth."""
+    with whosin.Library(file, create=False) as library:
+        _print_person(library.born(person, date), as_json)
+
+
+@commands.command()
+def undo(file: options.LibraryFile = None) -> None:
+    """Take the last decision back."""
+    with whosin.Library(file, create=False) as library:
+        output.say(f"Undid the last {library.undo()}.")
+
+
+@commands.command()
+def forget(
+    what: Annotated[str, Argument(metavar="PERSON|PATH", help="A path has a slash, or exists.")],
+    yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
+    file: options.LibraryFile = None,
+    models: options.Models = "builtin",
+) -> None:
+    """Delete a person, or all that is in a file or a folder, from the library for good."""
+    with whosin.Library(file, models=models, create=False) as library:
+        is_name = what.casefold() in map(str.casefold, library.names().values())
+        is_path = not is_name and bool(re.search(r"[/\\]", what) or Path(what).exists())
+        if is_path and what.isdecimal():
+            raise whosin.UsageError(
+                f"{what} may be an id or a folder; write ./{what} for the folder."
+            )
+        subject = f"all faces in {what}" if is_path else library.person(what).label
+        if not yes:
+            typer.confirm(f"Forget {subject}? It cannot be undone.", abort=True, err=True)
+        count = library.forget(path=what) if is_path else library.forget(what)
+    output.say(f"Forgot {counted(count, 'appearance')}.")
 
 
 @commands.command()

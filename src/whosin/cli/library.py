@@ -28,7 +28,7 @@ def scan(
     roots = options.existing(*paths)
     with whosin.Library(file, models=models) as library, output.progress("Scanning") as progress:
         report = library.scan(roots, exclude=exclude or (), workers=workers, progress=progress)
-    _print_report(report, as_json)
+    output.print_report(report, as_json)
 
 
 @commands.command()
@@ -100,37 +100,52 @@ def find(
         output.say("No face was found in the photo.")
 
 
-@commands.command("import")
-def import_folder(
-    folder: Annotated[str, Argument(help="Holds a folder of photos per person, named for them.")],
+@commands.command()
+def photos(
+    names: options.People = None,
+    match: options.MatchOption = options.Match.ALL,
+    since: options.Since = None,
+    until: options.Until = None,
+    folder: options.Folder = None,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     as_json: options.AsJson = False,
 ) -> None:
-    """Enrol known people from a folder each."""
-    (root,) = options.existing(folder)
-    with whosin.Library(file, models=models) as library, output.progress("Importing") as progress:
-        report = library.import_folder(root, progress=progress)
-    _print_report(report, as_json)
+    """List photos and videos by who is in them, the latest first."""
+    with whosin.Library(file, models=models, create=False) as library:
+        found = library.photos(
+            *names or (), match=match.value, since=since, until=until, folder=folder
+        )
+    if as_json:
+        output.print_json(found)
+    else:
+        output.print_table(["date", "file"], [[media.date[:10], media.path] for media in found])
+    output.say(f"{counted(len(found), 'file')}.")
 
 
 @commands.command()
-def export(
-    target: Annotated[Path, Argument(metavar="FILE", help="Ends in .csv, .vtt, .srt or .edl.")],
-    names: Annotated[
-        list[str] | None, Argument(metavar="[NAME...]", help="Names or ids. [default: everyone]")
-    ] = None,
-    video: Annotated[
-        str | None, Option(metavar="PATH", help="Which one. [default: the library's only video]")
-    ] = None,
-    overwrite: options.Overwrite = False,
+def questions(
+    count: Annotated[int, Option(min=1, help="How many.")] = 20,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
+    as_json: options.AsJson = False,
 ) -> None:
-    """Write appearances as a table, or a video's as subtitles or an editor's markers."""
+    """List what is most worth deciding next. The page asks these under Review."""
     with whosin.Library(file, models=models, create=False) as library:
-        count = library.export(target, *names or (), video=video, overwrite=overwrite)
-    output.say(f"Wrote {counted(count, 'appearance')} to {target}.")
+        asked = library.questions(count)
+    if as_json:
+        output.print_json(asked)
+    else:
+        rows = [
+            [
+                q.person.id,
+                q.proposal.name if q.proposal else "who?",
+                q.similarity,
+                q.appearances[:12],
+            ]
+            for q in asked
+        ]
+        output.print_table(["person", "is this", "similarity", "appearances"], rows)
 
 
 @commands.command()
@@ -144,19 +159,6 @@ def failures(file: options.LibraryFile = None, as_json: options.AsJson = False) 
         output.print_table(["file", "reason"], [[f.path, f.reason] for f in failed])
     if not failed:
         output.say("No file has failed.")
-
-
-def _print_report(report: "whosin.ScanReport", as_json: bool) -> None:
-    if as_json:
-        output.print_json([report])
-    else:
-        print(
-            f"Read {counted(report.scanned, 'file')}; {report.unchanged:,} unchanged, "
-            f"{report.skipped:,} skipped, {report.failed:,} failed.\n"
-            f"The library has {counted(report.faces, 'face')}, and "
-            f"{counted(report.people, 'person', 'people')} besides passers-by."
-        )
-    output.exit_for(report.failures)
 
 
 def _print_meetings(meetings: list["whosin.Meeting"]) -> None:
@@ -185,10 +187,12 @@ def _print_everyone(everyone: list["whosin.Person"]) -> None:
             p.appearances[0].path,
         ]
         for p in everyone
-        if not p.is_passer_by
+        if not (p.is_passer_by or p.hidden)
     ]
     output.print_table(["id", "name", "seen", "screen time", "clearest"], rows)
-    if once := len(everyone) - len(rows):
+    if hidden := sum(person.hidden for person in everyone):
+        print(f"{counted(hidden, 'person', 'people')} hidden.")
+    if once := len(everyone) - len(rows) - hidden:
         print(f"{counted(once, 'face')} seen only once; --json lists every one.")
-    elif not rows:
+    elif not everyone:
         print("Nobody has been found yet.")

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,23 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it
 Aligned = Annotated[
     bool, Option("--aligned", help="Take each image as one face that is already aligned.")
 ]
+
+
+class Match(StrEnum):
+    ALL = "all"
+    ANY = "any"
+    ONLY = "only"
+
+
+People = Annotated[
+    list[str] | None, Argument(metavar="[NAME...]", help="Names or ids. [default: everyone]")
+]
+MatchOption = Annotated[
+    Match, Option("--match", help="Files with all of them, any of them, or only them.")
+]
+Since = Annotated[str | None, Option(metavar="DATE", help="From this year, month or day on.")]
+Until = Annotated[str | None, Option(metavar="DATE", help="Up to the end of this one.")]
+Folder = Annotated[Path | None, Option(metavar="DIR", help="Files in this folder alone.")]
 
 
 def existing(*paths: str | Path) -> list[Path]:

@@ -50,6 +50,19 @@ def exit_for(failures: Sequence["whosin.Failure"]) -> None:
         sys.exit(SOME_FAILED)
 
 
+def print_report(report: "whosin.ScanReport", as_json: bool) -> None:
+    if as_json:
+        print_json([report])
+    else:
+        print(
+            f"Read {counted(report.scanned, 'file')}; {report.unchanged:,} unchanged, "
+            f"{report.skipped:,} skipped, {report.failed:,} failed.\n"
+            f"The library has {counted(report.faces, 'face')}, and "
+            f"{counted(report.people, 'person', 'people')} besides passers-by."
+        )
+    exit_for(report.failures)
+
+
 def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 

@@ -21,7 +21,7 @@ class Crowd:
 
     embeddings: np.ndarray
     moments: Sequence[set[Hashable]]
-    """Faces that share one are on screen together, and so are different people."""
+    """Faces that share one are different people: on screen together, or by the user's word."""
     standings: np.ndarray
     groups: np.ndarray
     """Faces that share a number are already one person, and stay so."""
@@ -49,7 +49,7 @@ def regroup(crowd: Crowd, threshold: float) -> np.ndarray:
     members = np.unique(crowd.groups, return_inverse=True)[1]
     alone = (np.bincount(members)[members] == 1) & ~crowd.named
     doubtful = alone & (crowd.standings == Standing.DOUBTFUL)
-    doubtful |= alone & _torn_between_names(crowd, members, threshold)
+    doubtful |= _torn_between_names(crowd, members, alone, threshold)
     examples = examples_of(members, crowd.standings, crowd.named) & ~doubtful
     groups = _as_groups(crowd, members, examples)
     groups.link(np.unique(members[crowd.fresh & examples]), threshold)
@@ -92,13 +92,16 @@ def _as_groups(crowd: Crowd, members: np.ndarray, examples: np.ndarray) -> Group
     return Groups(sums, np.bincount(members[examples], minlength=count), claims)
 
 
-def _torn_between_names(crowd: Crowd, members: np.ndarray, threshold: float) -> np.ndarray:
-    """Find the unnamed faces that resemble two named people about equally."""
+def _torn_between_names(
+    crowd: Crowd, members: np.ndarray, among: np.ndarray, threshold: float
+) -> np.ndarray:
+    """Find the faces that resemble two named people about equally."""
     examples = examples_of(members, crowd.standings, crowd.named) & crowd.named
     _, people, counts = np.unique(members[examples], return_inverse=True, return_counts=True)
     means = summed(crowd.embeddings[examples], people, len(counts))
     means /= counts[:, None]
-    rows, _, scores = nearest(crowd.embeddings, means, 2, threshold - MARGIN)
+    rows, _, scores = nearest(crowd.embeddings[among], means, 2, threshold - MARGIN)
+    rows = np.flatnonzero(among)[rows]
     torn = np.zeros(len(members), bool)
     torn[rows[1:][(rows[1:] == rows[:-1]) & (scores[:-1] - scores[1:] < MARGIN)]] = True
     return torn & (crowd.standings > Standing.UNUSABLE)

@@ -29,8 +29,8 @@ class Wish:
     people: set[int] = field(default_factory=set)
     """Their ids in the library."""
 
-    def covers(self, person: int) -> bool:
-        return (person in self.people) == (self.kind == "only")
+    def covers(self, person: int | None) -> bool:
+        return person is not None and (person in self.people) == (self.kind == "only")
 
 
 @dataclass(frozen=True)

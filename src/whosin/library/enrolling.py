@@ -1,4 +1,4 @@
-"""Enrols known people from a folder each."""
+"""Enrols known people from a folder each, or from the regions that other tools have named."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -6,25 +6,25 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from whosin.geometry import prominences, unit
-from whosin.library import naming
+from whosin.formats.xmp import Regions
+from whosin.geometry import pair_up, prominences, unit
+from whosin.library import correcting, naming
 from whosin.models.pack import Pack
-from whosin.store import assets, faces, locations
+from whosin.store import assets, decisions, erasures, faces, locations, people, trails
+from whosin.trail import Trail
 from whosin.types import Failure
 
 # The main face of a photo is beyond doubt when it is this much more prominent than the next.
 _DOMINANCE = 1.6
 
 
-def enrol_all(
-    sql: Connection, pack: Pack, photos: dict[str, list[Path]]
-) -> tuple[list[int], list[Failure]]:
-    """Name one face in each scanned photo. Return the people, and the photos that gave none."""
+def enrol_all(sql: Connection, pack: Pack, photos: dict[str, list[Path]]) -> list[Failure]:
+    """Name one face in each scanned photo. Return the photos that gave none."""
     stored = faces.load(sql, pack.embedder.sha256, pack.embedder.dimensions)
     known, rows_of = locations.known(sql), defaultdict(list)
     for row, asset in enumerate(stored.assets.tolist()):
         rows_of[asset].append(row)
-    enrolled, failures = [], []
+    failures = []
     for name, paths in photos.items():
         read = [(path, known[path].asset) for path in paths if path in known]
         usable = {path: asset for path, asset in read if asset and not known[path].failure}
@@ -39,9 +39,42 @@ def enrol_all(
                     Failure(path, unclear if rows_of[asset] else "it has no face to enrol")
                 )
         if chosen:
-            sightings = {asset: int(stored.sightings[row]) for asset, row in chosen.items()}
-            enrolled.append(naming.enrol(sql, name, sightings))
-    return enrolled, failures
+            adopt(sql, stored.sightings[list(chosen.values())].tolist(), name)
+    return failures
+
+
+def enrol_regions(sql: Connection, pack: Pack, path: Path, regions: Regions) -> None:
+    """Name the faces that another tool has marked in a scanned photo, and tag those not found."""
+    if (asset := locations.asset_at(sql, path)) is None:
+        return
+    size, (_, found) = np.tile(assets.size_of(sql, asset), 2), faces.boxes_in(sql, asset)
+    # Tools disagree on whether regions turn with the photo; the faces show which was meant.
+    readings = (boxes * size for boxes in regions.readings)
+    boxes = max(readings, key=lambda boxes: len(pair_up(boxes, found, correcting.DRAWN_IOU)))
+    no_faces = [trails.in_asset(sql, asset)[sighting] for sighting in faces.dismissed(sql, asset)]
+    for name, box in zip(regions.names, boxes, strict=True):
+        place = Trail.in_photo(box)
+        if there := correcting.holding_at(sql, asset, box):
+            adopt(sql, [there.sighting], name)
+        elif not (erasures.is_erased(sql, asset, place) or any(map(place.share_on, no_faces))):
+            correcting.tag(sql, pack, asset, _person_called(sql, name), box.tolist())
+
+
+def adopt(sql: Connection, sightings: list[int], name: str) -> None:
+    """Say who the faces are, except where the user has already said otherwise."""
+    known = naming.named(sql, name)
+    refused = dict(decisions.refusals(sql, known)) if known else {}
+    settled = {
+        holding.sighting
+        for holding in people.holdings(sql, "sighting", sightings)
+        if holding.by_user or (holding.accepted and people.name_of(sql, holding.person))
+    }
+    if free := [one for one in sightings if one not in settled and one not in refused]:
+        correcting.confirm(sql, free, _person_called(sql, name))
+
+
+def _person_called(sql: Connection, name: str) -> int:
+    return naming.named(sql, name) or people.add(sql, naming.clean_name(name))
 
 
 def _choose(

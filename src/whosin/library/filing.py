@@ -8,7 +8,7 @@ import numpy as np
 from whosin.geometry import pair_up
 from whosin.models.pack import Pack
 from whosin.pipeline.records import FailureRecord, PhotoRecord, Record, VideoRecord
-from whosin.store import assets, decisions, faces, locations, trails
+from whosin.store import assets, decisions, erasures, faces, locations, trails
 from whosin.store.locations import Stamp
 from whosin.trail import Trail
 
@@ -47,13 +47,17 @@ def _file_faces(sql: Connection, pack: Pack, asset: int, record: PhotoRecord) ->
     continued = pair_up(record.faces.boxes, old_boxes, _SAME_FACE_IOU)
     cited = pair_up(old_boxes, decisions.cited(sql, asset)[1], _SAME_FACE_IOU)
     faces.delete_sightings(sql, np.delete(sightings, [*continued.values(), *cited]).tolist())
-    regions = []
+    tagged = pair_up(record.faces.boxes, faces.boxes_in(sql, asset, "box")[1], _SAME_FACE_IOU)
+    regions, rows = [], []
     for row, (face, jpeg) in enumerate(zip(record.faces, record.jpegs, strict=True)):
-        sighting = _emptied(
-            sql, asset, int(sightings[continued[row]]) if row in continued else None
-        )
+        is_unwanted = row in tagged or erasures.is_erased(sql, asset, Trail.in_photo(face.box))
+        if is_unwanted and row not in continued:
+            continue
+        rows.append(row)
+        old = int(sightings[continued[row]]) if row in continued else None
+        sighting = _emptied(sql, asset, old)
         regions.append(faces.add_face(sql, sighting, face, jpeg))
-    faces.save_features(sql, pack.embedder.sha256, regions, *record.faces.features())
+    faces.save_features(sql, pack.embedder.sha256, regions, *record.faces[rows].features())
 
 
 def _file_tracks(sql: Connection, pack: Pack, asset: int, record: VideoRecord) -> None:
@@ -62,6 +66,8 @@ def _file_tracks(sql: Connection, pack: Pack, asset: int, record: VideoRecord) -
     spoken_of = [old.pop(key) for key, trail in list(old.items()) if trail.meets(*cited).any()]
     for track in record.tracks:
         if sum(map(track.trail.share_on, spoken_of)) >= _SAME_TRACK_SHARE:
+            continue
+        if erasures.is_erased(sql, asset, track.trail):
             continue
         sighting = _emptied(sql, asset, _continued(track.trail, old))
         old.pop(sighting, None)

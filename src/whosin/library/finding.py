@@ -24,10 +24,11 @@ class Finder:
         standing = standings(pack, stored.boxes, stored.scores, stored.qualities) * (
             in_view | named
         )
+        # A scan that is under way has not grouped its faces yet.
+        standing *= stored.people != faces.NOBODY
         self._people = Gallery.of_people(stored.embeddings, stored.people, standing, named)
         rows = in_view & (standing > Standing.UNUSABLE)
         self._faces = Gallery(stored.sightings[rows], stored.embeddings[rows], named[rows])
-        self._owners = dict(zip(stored.sightings.tolist(), stored.people.tolist(), strict=True))
 
     def people_like(self, probes: Faces, top: int, threshold: float | None) -> list[Hit]:
         answers = self._answers(self._people, probes, top, threshold)
@@ -54,16 +55,14 @@ class Finder:
         self, sql: Connection, probes: Faces, top: int, threshold: float | None
     ) -> list[Hit]:
         hits = [h for answer in self._answers(self._faces, probes, top, threshold) for h in answer]
-        owners = sorted({self._owners[hit.person] for hit in hits if hit.person})
-        details = {
-            appearance.id: (person, appearance)
-            for person in people.load(sql, owners)
-            for appearance in person.appearances
-        }
+        found = people.appearances(sql, "sighting.id", [hit.person for hit in hits if hit.person])
+        details = {seen.id: (person, seen) for person, own in found.items() for seen in own}
         for index, hit in enumerate(hits):
             if hit.person:
                 person, seen = details[hit.person]
-                hits[index] = replace(hit, person=person.id, name=person.name, appearance=seen)
+                hits[index] = replace(
+                    hit, person=person, name=self._names.get(person), appearance=seen
+                )
         return hits
 
     def _answers(

@@ -1,10 +1,12 @@
-"""The user's word on who people are. Each change is logged with the faces that it was about."""
+"""The user's word on whole people."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date
 from sqlite3 import Connection
 
 from whosin.errors import UsageError
+from whosin.formats.dates import period_of
 from whosin.store import decisions, people
 
 PersonKey = int | str
@@ -18,7 +20,9 @@ def clean_name(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", name).split())
     if not 0 < len(name) <= _LONGEST_NAME:
         raise UsageError(f"A name needs 1 to {_LONGEST_NAME} characters.")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name) or {
+        *"\ufffe\uffff"
+    } & {*name}:
         raise UsageError(f"The name {name!a} holds a control character or a byte that is not text.")
     return name
 
@@ -53,7 +57,7 @@ def name(sql: Connection, key: PersonKey, new_name: str) -> int:
     if namesake not in (None, person):
         return merge(sql, [person], into=namesake)
     people.rename(sql, person, new_name)
-    decisions.record(sql, "name", new_name, people.accept_all(sql, person))
+    decisions.cite(sql, person, people.accept_all(sql, person))
     return person
 
 
@@ -61,25 +65,61 @@ def merge(sql: Connection, keys: Sequence[PersonKey], into: PersonKey | None) ->
     everyone = [resolve(sql, key) for key in ([] if into is None else [into]) + list(keys)]
     if len(everyone) < 2:
         raise UsageError("A merge needs two or more people.")
-    everyone, names = list(dict.fromkeys(everyone)), people.names(sql)
-    with_names = [person for person in everyone if person in names]
-    if len(with_names) > 1 and (into is None or everyone[0] not in names):
-        listed = " and ".join(repr(names[person]) for person in with_names)
+    everyone = list(dict.fromkeys(everyone))
+    names = {person: name for person in everyone if (name := people.name_of(sql, person))}
+    if len(names) > 1 and (into is None or everyone[0] not in names):
+        listed = " and ".join(map(repr, names.values()))
         raise UsageError(f"Say which of {listed} to merge into, as only one name can stay.")
-    survivor = with_names[0] if into is None and with_names else everyone[0]
-    kept_name = names[with_names[0]] if with_names else None
-    for person in set(everyone) - {survivor}:
-        people.merge(sql, person, survivor)
-    people.rename(sql, survivor, kept_name)
-    decisions.record(sql, "merge", kept_name, people.accept_all(sql, survivor))
+    survivor = next(iter(names)) if into is None and names else everyone[0]
+    parts = [{h.sighting for h in people.holdings(sql, "person", [one])} for one in everyone]
+    for person in everyone:
+        if person != survivor:
+            people.merge(sql, person, survivor)
+    people.rename(sql, survivor, next(iter(names.values()), None))
+    misfits = _misfits(sql, survivor)
+    for part in parts:
+        if part <= misfits:
+            # The merge can only be about these very faces, so it is the user's later word.
+            people.assign(sql, part, survivor, "user")
+        else:
+            release(sql, part & misfits)
+    decisions.cite(sql, survivor, people.accept_all(sql, survivor))
     return survivor
 
 
-def enrol(sql: Connection, person_name: str, sightings_by_asset: dict[int, int]) -> int:
-    """Say that these faces are the person of that name, who is new if there is none."""
-    person = named(sql, person_name) or people.add(sql, clean_name(person_name))
-    for asset in sightings_by_asset:
-        people.withdraw_suggestions(sql, person, asset)
-    people.assign(sql, sightings_by_asset.values(), person, "user")
-    decisions.record(sql, "is", people.names(sql)[person], sightings_by_asset.values())
+def hide(sql: Connection, key: PersonKey, hidden: bool) -> int:
+    person = resolve(sql, key)
+    people.hide(sql, person, hidden)
+    decisions.cite(sql, person, [h.sighting for h in people.holdings(sql, "person", [person])])
     return person
+
+
+def set_born(sql: Connection, key: PersonKey, born: date | str | None) -> int:
+    person = resolve(sql, key)
+    people.set_born(sql, person, None if born is None else period_of(born)[0].isoformat())
+    release(sql, _misfits(sql, person))
+    people.unsettle(sql, [person])
+    return person
+
+
+def _misfits(sql: Connection, person: int) -> set[int]:
+    """Find a person's faces that were refused for them, or are older than they are.
+
+    A face that the user assigned by itself fits: a scan's date may be wrong.
+    """
+    refused, born = dict(decisions.refusals(sql, person)), people.born(sql, person) or ""
+    return {
+        held.sighting
+        for held in (people.holdings(sql, "person", [person]) if refused or born else [])
+        if not held.by_user and (held.sighting in refused or held.is_before(born))
+    }
+
+
+def release(sql: Connection, sightings: Iterable[int]) -> list[int]:
+    """Make each sighting a person of its own, for grouping to place anew."""
+    strangers = []
+    for sighting in sightings:
+        strangers.append(people.add(sql))
+        people.assign(sql, [sighting], strangers[-1], "face")
+    people.unsettle(sql, strangers)
+    return strangers

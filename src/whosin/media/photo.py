@@ -69,6 +69,16 @@ class Photo(Picture):
             self._reduced = {reduction: turn.turn_pixels(pixels)}
 
 
+def read_tags(path: Path) -> tuple[bytes | None, Orientation]:
+    """Return a photo's XMP, and how its stored pixels turn, without decoding it."""
+    with _opened(path) as image:
+        tag = image.info.get("original_orientation") or image.getexif().get(
+            ExifTags.Base.Orientation
+        )
+        packet = image.info.get("xmp")
+        return packet and packet.rstrip(b"\0"), Orientation.of_exif(tag)
+
+
 def _quickly_decoded(image: Image.Image) -> np.ndarray | None:
     """Decode a flawless colour JPEG straight into an array, in under half of Pillow's time."""
     if not (isinstance(image, JpegImageFile) and image.mode == "RGB" and image.fp):

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +23,7 @@ _CONTAINERS = (
 _ONLY_THIS_FILE = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
 MAX_FRAME_PIXELS = 70_000_000
 _MOST_THREADS = 4
+_SEEK_EARLY = 1.0
 _FALLBACK_RATE = Fraction(25)
 # Streams of a whole file end this close to its stated length.
 _LENGTH_TOLERANCE = 0.5
@@ -87,6 +88,17 @@ class Video:
         if self._ends_early():
             self.broke_off_at = held.end
         yield held
+
+    def frame_at(self, time: float) -> Frame:
+        """Seek, in place of reading from the start. The frame's number means nothing then."""
+        # An index may point past the wanted frame, so start well before it.
+        if time > _SEEK_EARLY:
+            with suppress(av.FFmpegError):
+                self.container.seek(round((time - _SEEK_EARLY + self.origin) * av.time_base))
+        for frame in self.frames():
+            if frame.end > time:
+                break
+        return frame
 
     @property
     def fault(self) -> str | None:

@@ -68,6 +68,15 @@ def photos_by_folder(root: Path) -> dict[str, list[Path]]:
     return photos
 
 
+def folders_in(folder: Path) -> list[Path]:
+    """Return the folders in a folder that a scan would enter."""
+    try:
+        entries = [e for e in os.scandir(folder) if not _is_housekeeping(e.name) and e.is_dir()]
+    except OSError as error:
+        raise UsageError(f"{folder} cannot be listed: {error.strerror}.") from error
+    return sorted(map(Path, entries), key=lambda path: path.name.casefold())
+
+
 def _is_housekeeping(folder_name: str) -> bool:
     return folder_name.startswith(".") or folder_name.lower() in _HOUSEKEEPING
 

@@ -1,10 +1,11 @@
 """Photos and videos, known by their content."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from fractions import Fraction
 from sqlite3 import Connection
 
-from whosin.store.database import network_id
+from whosin.store.database import is_among, network_id
 from whosin.types import Reel
 
 
@@ -39,15 +40,32 @@ def size_of(sql: Connection, asset: int) -> tuple[int, int]:
     return sql.execute("SELECT width, height FROM asset WHERE id = ?", [asset]).fetchone()
 
 
+def dated(sql: Connection, assets: Iterable[int] | None) -> list[tuple[int, str, bool]]:
+    """Return assets, the latest first, with their dates and whether they are videos.
+
+    One with no capture time has its file's time.
+    """
+    return sql.execute(
+        f"""SELECT id, coalesce(taken, (SELECT
+            strftime('%Y-%m-%dT%H:%M:%S', min(modified) / 1e9, 'unixepoch', 'localtime')
+            FROM location WHERE asset = id), '') AS date, id IN (SELECT asset FROM reel)
+        FROM asset WHERE {is_among("id", assets)} ORDER BY date DESC, id"""
+    ).fetchall()
+
+
 def save_reel(sql: Connection, asset: int, reel: Reel) -> None:
     row = [asset, reel.start, reel.end, str(reel.rate), reel.timecode]
     sql.execute("REPLACE INTO reel VALUES (?, ?, ?, ?, ?)", row)
 
 
-def reels(sql: Connection) -> dict[int, Reel]:
+def reel_of(sql: Connection, asset: int) -> Reel | None:
+    return reels(sql, [asset]).get(asset)
+
+
+def reels(sql: Connection, assets: Iterable[int] | None = None) -> dict[int, Reel]:
     rows = sql.execute(
-        """SELECT id, width, height, start_time, end_time, rate, timecode
-        FROM reel JOIN asset ON id = asset"""
+        f"""SELECT id, width, height, start_time, end_time, rate, timecode
+        FROM reel JOIN asset ON id = asset WHERE {is_among("id", assets)}"""
     )
     return {
         asset: Reel(width, height, start, end, Fraction(rate), timecode)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -67,6 +67,17 @@ class Database:
             sql.execute("BEGIN IMMEDIATE")
             yield sql
 
+    def scrub(self) -> None:
+        """Write the file anew, so that no deleted byte stays in it or in its log."""
+        with self._lock, self._explained():
+            sql = self._connection
+            # The copy may be larger than memory.
+            sql.execute("PRAGMA temp_store = FILE")
+            sql.execute("VACUUM")
+            sql.execute("PRAGMA temp_store = MEMORY")
+            if sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("another program holds deleted data open")
+
     def _prepare(self) -> None:
         sql = self._connection
         if self._is_blank():
@@ -101,6 +112,13 @@ class Database:
             raise LibraryError(f"The library {self.file} cannot be used: {reason}.") from error
 
 
+def is_among(column: str, ids: Iterable[int] | None) -> str:
+    """Return a condition on any number of ids, which parameters would limit. None allows all."""
+    if ids is None:
+        return f"{column} NOT NULL"
+    return f"{column} IN ({', '.join(str(int(one)) for one in ids)})"
+
+
 def network_id(sql: sqlite3.Connection, checksum: str) -> int:
     sql.execute("INSERT OR IGNORE INTO network (checksum) VALUES (?)", [checksum])
     return sql.execute("SELECT id FROM network WHERE checksum = ?", [checksum]).fetchone()[0]
@@ -108,8 +126,11 @@ def network_id(sql: sqlite3.Connection, checksum: str) -> int:
 
 def _create(sql: sqlite3.Connection) -> None:
     # `executescript` would commit first, and so give up the lock.
-    for statement in Path(__file__).with_name("schema.sql").read_text().split(";\n"):
-        sql.execute(statement)
+    statement = ""
+    for line in Path(__file__).with_name("schema.sql").read_text().splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            sql.execute(statement)
+            statement = ""
     sql.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
     sql.execute(f"PRAGMA user_version = {FORMAT}")
 

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from whosin.geometry import pool
-from whosin.store.database import network_id
+from whosin.store.database import is_among, network_id
 from whosin.types import Face
 
 NOBODY = 0
@@ -30,14 +30,18 @@ class StoredFaces:
     embeddings: np.ndarray
 
 
-def add_sighting(sql: Connection, asset: int) -> int:
-    query = "INSERT INTO sighting (asset) VALUES (?) RETURNING id"
-    return sql.execute(query, [asset]).fetchone()[0]
+def add_sighting(sql: Connection, asset: int, continues: int | None = None) -> int:
+    query = """INSERT INTO sighting (asset, continues, made_by) SELECT ?, ?, deciding FROM clock
+        RETURNING id"""
+    return sql.execute(query, [asset, continues]).fetchone()[0]
 
 
-def asset_of_sighting(sql: Connection, sighting: int) -> int | None:
-    query = "SELECT asset FROM sighting WHERE id = CAST(? AS INTEGER)"
-    return next((asset for (asset,) in sql.execute(query, [str(sighting)])), None)
+def dismissed(sql: Connection, asset: int) -> set[int]:
+    """Return the asset's sightings that the user says are no faces."""
+    query = (
+        "SELECT id FROM sighting JOIN refusal ON sighting = id WHERE asset = ? AND person IS NULL"
+    )
+    return {sighting for (sighting,) in sql.execute(query, [asset])}
 
 
 def delete_sightings(sql: Connection, sightings: Iterable[int]) -> None:
@@ -113,8 +117,7 @@ def drop_superseded_features(sql: Connection, embedder: str) -> None:
 
 
 def crops_of_regions(sql: Connection, regions: Sequence[int]) -> dict[int, bytes]:
-    query = "SELECT region, jpeg FROM crop WHERE region IN (SELECT value FROM json_each(?))"
-    return dict(sql.execute(query, [str(list(regions))]))
+    return dict(sql.execute(f"SELECT region, jpeg FROM crop WHERE {is_among('region', regions)}"))
 
 
 def crop_of_sighting(sql: Connection, sighting: int) -> bytes | None:
@@ -123,22 +126,28 @@ def crop_of_sighting(sql: Connection, sighting: int) -> bytes | None:
     return next((jpeg for (jpeg,) in sql.execute(query, [sighting])), None)
 
 
-def boxes_in(sql: Connection, asset: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the sightings of a photo's faces, and their (N, 4) boxes."""
+def boxes_in(sql: Connection, asset: int, kind: str = "face") -> tuple[np.ndarray, np.ndarray]:
+    """Return the sightings of a photo's faces or tags, and their (N, 4) boxes."""
     query = """SELECT sighting, x1, y1, x2, y2 FROM region JOIN sighting ON sighting.id = sighting
-        WHERE asset = ? AND kind = 'face' ORDER BY sighting"""
-    rows = np.array(sql.execute(query, [asset]).fetchall()).reshape(-1, 5)
+        WHERE asset = ? AND kind = ? ORDER BY sighting"""
+    rows = np.array(sql.execute(query, [asset, kind]).fetchall()).reshape(-1, 5)
     return rows[:, 0].astype(int), rows[:, 1:]
 
 
-def load(sql: Connection, embedder: str, dimensions: int) -> StoredFaces:
+def load(
+    sql: Connection, embedder: str, dimensions: int, people: Iterable[int] | None = None
+) -> StoredFaces:
+    """Return every face, or those of some people."""
+    chosen = "sighting.id NOT IN (SELECT sighting FROM refusal WHERE person IS NULL)"
+    if people is not None:
+        chosen = is_among("person", people)
     rows = sql.execute(
         f"""SELECT sighting.id, asset, coalesce(person, {NOBODY}),
             start_time, end_time, x1, y1, x2, y2, score, quality, vector
         FROM sighting JOIN region ON region.sighting = sighting.id
         JOIN feature ON feature.region = region.id
         LEFT JOIN assignment ON assignment.sighting = sighting.id
-        WHERE network = (SELECT id FROM network WHERE checksum = ?)
+        WHERE +network = (SELECT id FROM network WHERE checksum = ?) AND {chosen}
         ORDER BY sighting.id, quality DESC""",
         [embedder],
     ).fetchall()
@@ -146,6 +155,6 @@ def load(sql: Connection, embedder: str, dimensions: int) -> StoredFaces:
     vectors = np.frombuffer(b"".join(row[-1] for row in rows), _VECTOR).reshape(-1, dimensions)
     firsts = np.unique(numbers[:, 0], return_index=True)[1].tolist()
     embeddings, best = pool(vectors.astype(np.float32), numbers[:, -1], firsts), numbers[firsts]
-    sightings, assets, people = best[:, :3].astype(int).T
+    sightings, assets, owners = best[:, :3].astype(int).T
     spans, boxes, (scores, qualities) = best[:, 3:5], best[:, 5:9], best[:, 9:].T
-    return StoredFaces(sightings, assets, people, spans, boxes, scores, qualities, embeddings)
+    return StoredFaces(sightings, assets, owners, spans, boxes, scores, qualities, embeddings)

@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
+from whosin.store.database import is_among
 from whosin.types import Failure
 
 State = Literal["present", "offline", "gone"]
@@ -46,7 +47,8 @@ def record(
     failure: str | None = None,
 ) -> None:
     sql.execute(
-        "REPLACE INTO location VALUES (?, ?, ?, ?, ?, ?, 'present')",
+        """INSERT INTO location VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'present') ON CONFLICT DO UPDATE
+        SET (size, modified, digest, asset, failure, state) = (?2, ?3, ?4, ?5, ?6, 'present')""",
         [os.fsencode(path), *(stamp or (None, None)), digest, asset, failure],
     )
 
@@ -70,12 +72,21 @@ def failures(sql: Connection) -> list[Failure]:
     return [Failure(_as_path(path), reason) for path, reason in sql.execute(query)]
 
 
-def paths_by_asset(sql: Connection) -> dict[int, list[Path]]:
+def asset_at(sql: Connection, path: Path) -> int | None:
+    rows = sql.execute("SELECT asset FROM location WHERE path = ?", [os.fsencode(path)])
+    return next((asset for (asset,) in rows), None)
+
+
+def delete(sql: Connection, paths: Iterable[Path]) -> None:
+    sql.executemany("DELETE FROM location WHERE path = ?", [[os.fsencode(p)] for p in paths])
+
+
+def paths_by_asset(sql: Connection, assets: Iterable[int] | None = None) -> dict[int, list[Path]]:
     """Return each asset's files. Offline ones count only where none is present."""
     paths: dict[int, list[Path]] = {}
     rows = sql.execute(
-        """SELECT asset, path FROM location AS this WHERE asset NOT NULL AND (state = 'present'
-        OR state = 'offline' AND NOT EXISTS
+        f"""SELECT asset, path FROM location AS this WHERE {is_among("asset", assets)}
+        AND (state = 'present' OR state = 'offline' AND NOT EXISTS
             (SELECT 1 FROM location WHERE asset = this.asset AND state = 'present'))
         ORDER BY path"""
     )

@@ -1,17 +1,39 @@
 """People, and which sightings are theirs."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from sqlite3 import Connection
+from typing import Literal, NamedTuple
 
 from whosin.store import locations
-from whosin.types import PASSING_SECONDS, Appearance, Evidence, Person
+from whosin.store.database import is_among
+from whosin.types import Appearance, Evidence, Person
 
 _LARGEST_ID = 2**63 - 1
 
 
+class Holding(NamedTuple):
+    """Who a sighting is assigned to, and how firmly."""
+
+    sighting: int
+    person: int
+    asset: int
+    by_user: bool
+    accepted: bool
+    taken: str | None
+    in_video: bool
+
+    def is_before(self, date: str) -> bool:
+        return self.taken is not None and self.taken < date
+
+
 def add(sql: Connection, name: str | None = None) -> int:
-    return sql.execute("INSERT INTO person (name) VALUES (?) RETURNING id", [name]).fetchone()[0]
+    (person,) = sql.execute("INSERT INTO person DEFAULT VALUES RETURNING id").fetchone()
+    if name:
+        # As a change, so that `undo` takes the name back.
+        rename(sql, person, name)
+    return person
 
 
 def current_id(sql: Connection, person: int) -> int | None:
@@ -27,8 +49,8 @@ def names(sql: Connection) -> dict[int, str]:
 
 
 def decided(sql: Connection) -> set[int]:
-    """Return the people whom the user has named, or chosen for a sighting."""
-    query = """SELECT id FROM person WHERE name NOT NULL
+    """Return the people whom the user has said something about, or chosen for a sighting."""
+    query = """SELECT id FROM person WHERE name NOT NULL OR hidden OR born NOT NULL
         UNION SELECT person FROM assignment WHERE evidence = 'user'"""
     return {person for (person,) in sql.execute(query)}
 
@@ -37,76 +59,134 @@ def rename(sql: Connection, person: int, name: str | None) -> None:
     sql.execute("UPDATE person SET name = ? WHERE id = ?", [name, person])
 
 
+def name_of(sql: Connection, person: int) -> str | None:
+    return sql.execute("SELECT name FROM person WHERE id = ?", [person]).fetchone()[0]
+
+
+def hide(sql: Connection, person: int, hidden: bool) -> None:
+    sql.execute("UPDATE person SET hidden = ? WHERE id = ?", [hidden, person])
+
+
+def set_born(sql: Connection, person: int, date: str | None) -> None:
+    sql.execute("UPDATE person SET born = ? WHERE id = ?", [date, person])
+
+
+def born(sql: Connection, person: int) -> str | None:
+    return sql.execute("SELECT born FROM person WHERE id = ?", [person]).fetchone()[0]
+
+
+def too_early(sql: Connection) -> Iterable[tuple[int, int]]:
+    """Return each sighting with every person who was born after its photo was taken."""
+    return sql.execute(
+        """SELECT sighting.id, person.id FROM person CROSS JOIN asset ON taken < born
+        JOIN sighting ON asset = asset.id WHERE born NOT NULL AND merged_into IS NULL"""
+    )
+
+
 def merge(sql: Connection, person: int, into: int) -> None:
+    if date := born(sql, person):
+        set_born(sql, into, born(sql, into) or date)
     sql.execute("UPDATE assignment SET person = ? WHERE person = ?", [into, person])
     query = "UPDATE person SET merged_into = ?1, name = NULL WHERE id = ?2 OR merged_into = ?2"
     sql.execute(query, [into, person])
 
 
 def assign(sql: Connection, sightings: Iterable[int], person: int, evidence: Evidence) -> None:
-    rows = [(sighting, person, evidence, evidence == "user") for sighting in sightings]
-    sql.executemany("REPLACE INTO assignment VALUES (?, ?, ?, ?)", rows)
-
-
-def withdraw_suggestions(sql: Connection, person: int, asset: int) -> None:
+    """A sighting that another process has deleted meanwhile is passed over."""
     sql.execute(
-        """DELETE FROM assignment WHERE person = ? AND NOT accepted
-        AND sighting IN (SELECT id FROM sighting WHERE asset = ?)""",
-        [person, asset],
+        f"""INSERT INTO assignment SELECT id, ?1, ?2, ?2 = 'user' FROM sighting
+        WHERE {is_among("id", sightings)}
+        ON CONFLICT DO UPDATE SET (person, evidence, accepted) = (?1, ?2, excluded.accepted)""",
+        [person, evidence],
     )
 
 
+def copy_assignment(sql: Connection, sighting: int, to: int) -> None:
+    query = "INSERT INTO assignment SELECT ?, person, evidence, accepted FROM assignment"
+    sql.execute(f"{query} WHERE sighting = ?", [to, sighting])
+
+
+def withdraw(sql: Connection, sightings: Iterable[int]) -> None:
+    sql.execute(f"DELETE FROM assignment WHERE {is_among('sighting', sightings)}")
+
+
 def accept_all(sql: Connection, person: int) -> list[int]:
-    query = "UPDATE assignment SET accepted = 1 WHERE person = ? RETURNING sighting"
-    return [sighting for (sighting,) in sql.execute(query, [person])]
+    """Return all of the person's sightings."""
+    sql.execute("UPDATE assignment SET accepted = 1 WHERE person = ? AND NOT accepted", [person])
+    return [holding.sighting for holding in holdings(sql, "person", [person])]
+
+
+def holdings(
+    sql: Connection, by: Literal["person", "asset", "sighting"], keys: Iterable[int]
+) -> list[Holding]:
+    rows = sql.execute(
+        f"""SELECT sighting, person, asset, evidence = 'user', accepted, taken,
+            start_time NOT NULL FROM assignment
+        JOIN sighting ON sighting.id = sighting JOIN asset ON asset.id = asset
+        WHERE {is_among(by, keys)}"""
+    )
+    return list(map(Holding._make, rows))
+
+
+def unsettle(sql: Connection, people: Iterable[int] | None) -> None:
+    """None stands for everyone."""
+    sql.execute(f"UPDATE person SET unsettled = 1 WHERE {is_among('id', people)}")
+
+
+def unsettled(sql: Connection) -> list[int]:
+    return [person for (person,) in sql.execute("SELECT id FROM person WHERE unsettled")]
+
+
+def mark_settled(sql: Connection) -> None:
+    sql.execute("UPDATE person SET unsettled = 0 WHERE unsettled")
 
 
 def has_unassigned(sql: Connection) -> bool:
-    query = "SELECT (SELECT count(*) FROM sighting) > (SELECT count(*) FROM assignment)"
+    query = """SELECT (SELECT count(*) FROM sighting) > (SELECT count(*) FROM assignment)
+        + (SELECT count(DISTINCT sighting) FROM refusal WHERE person IS NULL)"""
     return bool(sql.execute(query).fetchone()[0])
-
-
-def owners_in(sql: Connection, asset: int) -> dict[int, tuple[int, Evidence]]:
-    """Return the person of each of an asset's sightings, with the evidence."""
-    query = """SELECT id, person, evidence FROM sighting JOIN assignment ON sighting = id
-        WHERE asset = ?"""
-    return {sighting: (person, why) for sighting, person, why in sql.execute(query, [asset])}
-
-
-def totals(sql: Connection) -> tuple[int, int]:
-    """Count the sightings in files that have not gone, and the people who are no passers-by."""
-    return sql.execute(
-        """SELECT coalesce(sum(faces), 0), count(*) FILTER (
-            WHERE faces > 1 OR name NOT NULL OR seconds >= ?)
-        FROM (SELECT count(*) AS faces, total(end_time - start_time) AS seconds, name
-            FROM assignment
-            JOIN sighting ON sighting.id = sighting JOIN person ON person.id = person
-            WHERE asset IN (SELECT asset FROM location WHERE state != 'gone') GROUP BY person)""",
-        [PASSING_SECONDS],
-    ).fetchone()
 
 
 def load(sql: Connection, only: Sequence[int] | None = None) -> list[Person]:
     """Return the people who are in a file that has not gone, the most seen first."""
-    paths, named = locations.paths_by_asset(sql), names(sql)
+    return described(sql, {person: [] for person in only or ()} | appearances(sql, "person", only))
+
+
+def described(sql: Connection, seen: dict[int, list[Appearance]]) -> list[Person]:
+    rows = sql.execute(f"SELECT id, name, hidden, born FROM person WHERE {is_among('id', seen)}")
+    people = [
+        Person(key, name, tuple(seen[key]), _screen_time(seen[key]), bool(hidden), born)
+        for key, name, hidden, born in rows
+    ]
+    return sorted(people, key=lambda p: (-len(p.appearances), -p.screen_time, p.id))
+
+
+def appearances(
+    sql: Connection,
+    by: Literal["person", "asset", "sighting.id"],
+    keys: Iterable[int] | None,
+) -> dict[int, list[Appearance]]:
+    """Return each person's appearances, the clearest first."""
     # SQLite takes the other columns from the row that has the maximum.
     rows = sql.execute(
-        """SELECT max(coalesce(quality, -1)) AS best, person, sighting.id, asset, evidence,
-            start_time, end_time, time, x1, y1, x2, y2
+        f"""SELECT max(coalesce(quality, -1)) AS best, person, sighting.id, asset, evidence,
+            accepted, start_time, end_time, time, x1, y1, x2, y2
         FROM assignment JOIN sighting ON sighting.id = assignment.sighting
         JOIN region ON region.sighting = sighting.id LEFT JOIN feature ON region = region.id
-        WHERE ?1 IS NULL OR person IN (SELECT value FROM json_each(?1))
-        GROUP BY sighting.id ORDER BY best DESC, sighting.id""",
-        [None if only is None else str(list(only))],
-    )
-    seen: dict[int, list[Appearance]] = {person: [] for person in only or ()}
-    for _, person, sighting, asset, evidence, start, end, time, *box in rows:
+        WHERE {is_among(by, keys)}
+        GROUP BY sighting.id ORDER BY best DESC, sighting.id"""
+    ).fetchall()
+    paths = locations.paths_by_asset(sql, {row[3] for row in rows})
+    seen = defaultdict(list)
+    for _, person, key, asset, evidence, accepted, start, end, time, *box in rows:
         if asset in paths:
-            path, copies = paths[asset][0], tuple(paths[asset][1:])
-            appearance = Appearance(sighting, path, tuple(box), evidence, start, end, time, copies)
-            seen.setdefault(person, []).append(appearance)
-    people = [Person(p, named.get(p), tuple(own), _screen_time(own)) for p, own in seen.items()]
-    return sorted(people, key=lambda p: (-len(p.appearances), -p.screen_time, p.id))
+            (path, *copies), times = paths[asset], (start, end, time)
+            seen[person].append(
+                Appearance(
+                    key, path, tuple(box), evidence, *times, tuple(copies), asset, accepted > 0
+                )
+            )
+    return seen
 
 
 def _screen_time(appearances: Iterable[Appearance]) -> float:

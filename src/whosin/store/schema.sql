@@ -44,9 +44,13 @@ CREATE TABLE sighting (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     asset INTEGER NOT NULL REFERENCES asset,
     start_time REAL,  -- seconds; NULL in a photo
-    end_time REAL
+    end_time REAL,
+    made_by INTEGER REFERENCES decision ON DELETE SET NULL,  -- for a tag, or a split's second part
+    continues INTEGER REFERENCES sighting ON DELETE SET NULL  -- that split's first part
 ) STRICT;
 CREATE INDEX sighting_by_asset ON sighting (asset);
+CREATE INDEX sighting_by_decision ON sighting (made_by) WHERE made_by NOT NULL;
+CREATE INDEX sighting_by_first_part ON sighting (continues) WHERE continues NOT NULL;
 
 -- How a sighting moves through a video.
 CREATE TABLE trail (
@@ -86,34 +90,120 @@ CREATE INDEX feature_by_network ON feature (network);
 CREATE TABLE person (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT,
-    merged_into INTEGER REFERENCES person
+    merged_into INTEGER REFERENCES person,
+    hidden INTEGER NOT NULL DEFAULT 0,
+    born TEXT,  -- ISO 8601 date
+    unsettled INTEGER NOT NULL DEFAULT 0,  -- whether grouping should look around them again
+    -- Derived, so that a page of people needs no pass over all faces; out of date while `stale`.
+    stale INTEGER NOT NULL DEFAULT 0,
+    sightings INTEGER NOT NULL DEFAULT 0,
+    passing INTEGER NOT NULL DEFAULT 0,
+    cover INTEGER
 ) STRICT;
-CREATE INDEX person_by_redirect ON person (merged_into) WHERE merged_into IS NOT NULL;
+CREATE INDEX person_by_redirect ON person (merged_into) WHERE merged_into NOT NULL;
+CREATE INDEX person_by_name ON person (name) WHERE name NOT NULL;
+CREATE INDEX person_unsettled ON person (id) WHERE unsettled;
+CREATE INDEX person_stale ON person (id) WHERE stale;
+CREATE INDEX person_by_rank ON person (hidden, passing, sightings DESC) WHERE sightings > 0;
 
--- Derived: it follows from the features and the decisions.
 CREATE TABLE assignment (
     sighting INTEGER PRIMARY KEY REFERENCES sighting ON DELETE CASCADE,
     person INTEGER NOT NULL REFERENCES person,
     evidence TEXT NOT NULL,
-    accepted INTEGER NOT NULL  -- whether a decision covers it
+    accepted INTEGER NOT NULL  -- whether a decision covers it; if not, it is a suggestion
 ) STRICT;
 CREATE INDEX assignment_by_person ON assignment (person);
 
--- What the user said, in order. 'name', 'merge', 'is' and 'tag' each say that what they cite is
--- one person, who is called `name`. 'split' cuts a track where its second part is first cited.
+-- One thing that the user did.
 CREATE TABLE decision (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     made TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
     kind TEXT NOT NULL,
-    name TEXT
+    undoable INTEGER NOT NULL DEFAULT 1
 ) STRICT;
 
--- A place in a picture and never a computed id, so that it outlives any detection.
+-- What a decision was about: a place in a picture, which outlives any detection.
 CREATE TABLE citation (
-    decision INTEGER NOT NULL REFERENCES decision,
+    decision INTEGER NOT NULL REFERENCES decision ON DELETE CASCADE,
+    person INTEGER REFERENCES person,
+    name TEXT,
     asset INTEGER NOT NULL REFERENCES asset,
     time REAL,
     x1 REAL, y1 REAL, x2 REAL, y2 REAL
 ) STRICT;
 CREATE INDEX citation_by_asset ON citation (asset);
 CREATE INDEX citation_by_decision ON citation (decision);
+
+-- The sighting is not this person or, with no person, is no face.
+CREATE TABLE refusal (
+    sighting INTEGER NOT NULL REFERENCES sighting ON DELETE CASCADE,
+    person INTEGER REFERENCES person,
+    decision INTEGER NOT NULL REFERENCES decision ON DELETE CASCADE
+) STRICT;
+CREATE INDEX refusal_by_sighting ON refusal (sighting);
+CREATE INDEX refusal_by_person ON refusal (person);
+CREATE INDEX refusal_by_decision ON refusal (decision);
+
+-- Where something was forgotten, so that a scan does not bring it back.
+CREATE TABLE erasure (
+    asset INTEGER NOT NULL REFERENCES asset,
+    boxes BLOB,  -- as in `trail`; NULL for the whole asset
+    end_time REAL
+) STRICT;
+CREATE INDEX erasure_by_asset ON erasure (asset);
+
+-- One row.
+CREATE TABLE clock (
+    ticks INTEGER NOT NULL,  -- rises whenever people change
+    deciding INTEGER  -- the decision that the open transaction makes
+) STRICT;
+INSERT INTO clock VALUES (0, NULL);
+
+-- Rows as they were before a decision, for `undo`. The triggers below keep them.
+CREATE TABLE former_assignment (
+    decision INTEGER NOT NULL REFERENCES decision ON DELETE CASCADE,
+    sighting INTEGER NOT NULL REFERENCES sighting ON DELETE CASCADE,
+    person INTEGER,  -- NULL if it had none
+    evidence TEXT,
+    accepted INTEGER
+) STRICT;
+CREATE INDEX former_assignment_by_decision ON former_assignment (decision);
+CREATE INDEX former_assignment_by_sighting ON former_assignment (sighting);
+CREATE TABLE former_person (
+    decision INTEGER NOT NULL REFERENCES decision ON DELETE CASCADE,
+    person INTEGER NOT NULL,
+    name TEXT,
+    merged_into INTEGER,
+    hidden INTEGER NOT NULL,
+    born TEXT
+) STRICT;
+CREATE INDEX former_person_by_decision ON former_person (decision);
+
+CREATE TRIGGER person_changed AFTER UPDATE OF name, merged_into, hidden, born ON person BEGIN
+    INSERT INTO former_person SELECT deciding, old.id, old.name, old.merged_into, old.hidden,
+        old.born FROM clock WHERE deciding;
+    UPDATE person SET stale = 1 WHERE id = old.id;
+END;
+CREATE TRIGGER assignment_added AFTER INSERT ON assignment BEGIN
+    INSERT INTO former_assignment SELECT deciding, new.sighting, NULL, NULL, NULL
+        FROM clock WHERE deciding;
+    UPDATE person SET stale = 1 WHERE id = new.person AND NOT stale;
+END;
+CREATE TRIGGER assignment_changed AFTER UPDATE ON assignment BEGIN
+    INSERT INTO former_assignment SELECT deciding, old.sighting, old.person, old.evidence,
+        old.accepted FROM clock WHERE deciding;
+    UPDATE person SET stale = 1 WHERE id IN (old.person, new.person) AND NOT stale;
+END;
+CREATE TRIGGER assignment_removed AFTER DELETE ON assignment BEGIN
+    INSERT INTO former_assignment SELECT deciding, old.sighting, old.person, old.evidence,
+        old.accepted FROM clock WHERE deciding;
+    UPDATE person SET stale = 1 WHERE id = old.person AND NOT stale;
+END;
+CREATE TRIGGER location_added AFTER INSERT ON location BEGIN
+    UPDATE person SET stale = 1 WHERE id IN (SELECT person FROM sighting
+        JOIN assignment ON sighting = sighting.id WHERE asset = new.asset);
+END;
+CREATE TRIGGER location_changed AFTER UPDATE OF asset, state ON location BEGIN
+    UPDATE person SET stale = 1 WHERE id IN (SELECT person FROM sighting
+        JOIN assignment ON sighting = sighting.id WHERE asset IN (old.asset, new.asset));
+END;

@@ -2,22 +2,23 @@
 
 from sqlite3 import Connection
 
-import numpy as np
-
 from whosin.trail import Trail
-
-_ROW = np.dtype(("<f8", 6))
 
 
 def save(sql: Connection, sighting: int, trail: Trail) -> None:
     query = "UPDATE sighting SET start_time = ?, end_time = ? WHERE id = ?"
     sql.execute(query, [trail.start, trail.end, sighting])
-    sql.execute(
-        "REPLACE INTO trail VALUES (?, ?)", [sighting, trail.rows.astype(_ROW.base).tobytes()]
-    )
+    sql.execute("REPLACE INTO trail VALUES (?, ?)", [sighting, bytes(trail)])
 
 
 def in_video(sql: Connection, asset: int) -> dict[int, Trail]:
     query = "SELECT id, boxes, end_time FROM trail JOIN sighting ON id = sighting WHERE asset = ?"
-    rows = sql.execute(query, [asset])
-    return {sighting: Trail(np.frombuffer(boxes, _ROW), end) for sighting, boxes, end in rows}
+    return {key: Trail.from_bytes(boxes, end) for key, boxes, end in sql.execute(query, [asset])}
+
+
+def in_asset(sql: Connection, asset: int) -> dict[int, Trail]:
+    """Return a trail for every sighting, be it in a video or in a photo."""
+    query = """SELECT sighting, x1, y1, x2, y2 FROM region JOIN sighting ON sighting.id = sighting
+        WHERE asset = ? AND start_time IS NULL"""
+    still = {key: Trail.in_photo(tuple(box)) for key, *box in sql.execute(query, [asset])}
+    return still or in_video(sql, asset)

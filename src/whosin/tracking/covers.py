@@ -38,7 +38,7 @@ def bridged(trails: Sequence[Trail], people: Sequence[int], scenery: Scenery) ->
         own = joined[person]
         is_near = own and 0 <= trail.start - own[-1].end <= _LONGEST_BRIDGE
         if is_near and scenery.shot_of(own[-1].start) == scenery.shot_of(trail.start):
-            trail = Trail(np.vstack([own.pop().rows, trail.rows]), trail.end)
+            trail = own.pop().joined(trail)
         own.append(trail)
     return [trail for own in joined.values() for trail in own]
 

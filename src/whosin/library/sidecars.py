@@ -1,0 +1,79 @@
+"""Names in other tools' XMP, and names for them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from sqlite3 import Connection
+
+import numpy as np
+
+from whosin.errors import DataError, MediaError
+from whosin.formats import xmp
+from whosin.formats.xmp import Regions
+from whosin.media.photo import read_tags
+from whosin.pipeline.records import unreadable
+from whosin.store import assets, decisions, faces, people, trails
+from whosin.types import Failure, Media, Person
+
+
+def sidecar_of(photo: Path) -> Path | None:
+    """digiKam and Immich add to the photo's name; Lightroom replaces its suffix."""
+    names = (f"{stem}.{end}" for stem in (photo.name, photo.stem) for end in ("xmp", "XMP"))
+    return next((photo.with_name(name) for name in names if photo.with_name(name).is_file()), None)
+
+
+def regions_of(photo: Path) -> Regions | Failure | None:
+    """A sidecar's regions are newer than those in the photo, so they come first."""
+    try:
+        (embedded, turn), sidecar = read_tags(photo), sidecar_of(photo)
+        packets = filter(None, [sidecar.read_bytes() if sidecar else None, embedded])
+        return next(filter(None, (xmp.read_regions(packet, turn) for packet in packets)), None)
+    except MediaError:
+        # The scan reports it.
+        return None
+    except DataError as error:
+        return Failure(photo, str(error))
+    except OSError as error:
+        return Failure(photo, f"its sidecar {unreadable(error)}")
+
+
+def sidecars(
+    sql: Connection, everyone: Sequence[Person], photos: Sequence[Media], earlier: dict[Media, Path]
+) -> Iterator[tuple[Media, bytes | Failure]]:
+    """Yield a sidecar for each photo that there is something to say about.
+
+    It builds on the `earlier` one if that exists, or else on one beside the photo.
+    """
+    named, names = defaultdict(list), people.names(sql)
+    for person in everyone:
+        for seen in person.appearances:
+            if person.name and seen.confirmed:
+                named[seen.media].append((person.name, seen.box))
+    refusals: dict[int, list[str]] = defaultdict(list)
+    for sighting, refused in decisions.refusals(sql):
+        refusals[sighting] += [names[refused]] if refused in names else []
+    for media in photos:
+        start = (
+            earlier[media]
+            if media in earlier and earlier[media].is_file()
+            else sidecar_of(media.path)
+        )
+        if media.is_video or not (named[media.id] or start):
+            continue
+        size, no_faces = assets.size_of(sql, media.id), faces.dismissed(sql, media.id)
+        wrong = [
+            (name, trail.boxes[0] / np.tile(size, 2))
+            for sighting, trail in trails.in_asset(sql, media.id).items()
+            for name in ([None] if sighting in no_faces else refusals[sighting])
+        ]
+        if not (named[media.id] or wrong):
+            continue
+        boxes = np.reshape([box for _, box in named[media.id]], (-1, 4)) / np.tile(size, 2)
+        try:
+            packet, (_, turn) = start.read_bytes() if start else None, read_tags(media.path)
+            own = [name for name, _ in named[media.id]]
+            yield media, xmp.with_regions(packet, own, boxes, turn, size, wrong)
+        except (DataError, MediaError) as error:
+            yield media, Failure(media.path, str(error))
+        except OSError as error:
+            yield media, Failure(media.path, f"its sidecar {unreadable(error)}")

@@ -1,0 +1,1 @@
+"""The page and its routes. They only translate to and from the public verbs."""

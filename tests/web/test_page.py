@@ -1,0 +1,124 @@
+"""A family archive's owner, in a real browser."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests import clips
+from tests.support import BIDEN, COLLINS, SAMPLES, SPEECH, person_in
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser, server):
+    page, faults = browser.new_page(base_url=str(server.base_url)), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda r: r.url.startswith(str(server.base_url)) or faults.append(r.url))
+    page.goto(f"/#token={server.token}")
+    yield page
+    page.close()
+    assert faults == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def give_name(page, name):
+    page.get_by_role("dialog").get_by_label("Name").fill(name)
+    page.keyboard.press("Enter")
+
+
+def test_scan_name_split_reject_undo_search_and_seek(page, album, library):
+    clips.write(album / "party.mp4", clips.shot(0, COLLINS, 25) + clips.shot(1, BIDEN, 50))
+    page.get_by_role("link", name="Add a folder").click()
+    page.get_by_label("Folder", exact=True).fill(str(album))
+    press(page, "Scan")
+    tiles, name = page.locator(".tile"), "<b>Barack</b> & Zoë"
+    expect(tiles).to_have_count(3)
+    expect(page.get_by_role("status")).to_contain_text("Read 11 files")
+
+    press(page, "Add a name")
+    give_name(page, name)
+    page.get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(name)
+    expect(tiles).to_have_count(5)
+
+    page.get_by_label("Select obama-speech.jpg").check()
+    press(page, "Split off")
+    expect(tiles).to_have_count(4)
+    page.get_by_label("Select obama-blue-room.jpg").check()
+    press(page, "Not this person")
+    expect(tiles).to_have_count(3)
+    for count in (4, 5):
+        page.keyboard.press("Control+z")
+        expect(tiles).to_have_count(count)
+
+    page.get_by_role("link", name="Search").click()
+    page.locator("input[type=file]").set_input_files(SPEECH)
+    expect(page.locator(".result h2")).to_have_text(name)
+    expect(page.locator(".result")).to_contain_text("by face")
+
+    page.locator("input[type=file]").set_input_files(COLLINS)
+    page.get_by_role("link", name="party.mp4").click()
+    biden = person_in(library, BIDEN.name).label
+    page.get_by_role("button", name=f"{biden} from 0:01").click()
+    expect(page.locator(".box:visible")).to_have_text(biden)
+    assert page.evaluate("document.querySelector('video').currentTime") == pytest.approx(
+        1, abs=0.04
+    )
+
+
+def test_review_by_keyboard_merge_and_tag(page, library):
+    library.scan(SAMPLES)
+    page.get_by_role("link", name="Review").click()
+    expect(page.locator(".lineup .face")).to_have_count(5)
+    page.keyboard.press("e")
+    give_name(page, "Barack")
+    expect(page.locator(".lineup .face")).to_have_count(2)
+    page.keyboard.press("h")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert [(p.name, p.hidden) for p in library.people()[:2]] == [("Barack", False), (None, True)]
+
+    page.goto("/#/people?shelf=passing")
+    page.get_by_label("Select Person 3").check()
+    page.get_by_role("link", name="Person 4").click()
+    press(page, "Merge")
+    expect(page.get_by_text("Nobody here")).to_be_visible()
+
+    page.goto(f"/#/media/{library.media(SAMPLES / 'cat.jpg').id}")
+    stage = page.locator(".layer").bounding_box()
+    page.mouse.move(stage["x"] + stage["width"] / 4, stage["y"] + 50)
+    page.mouse.down()
+    page.mouse.move(stage["x"] + stage["width"] / 2, stage["y"] + 200)
+    page.mouse.up()
+    give_name(page, "Tom")
+    expect(page.locator("button.box")).to_have_text("Tom")
+    width = library.scene(SAMPLES / "cat.jpg").width
+    assert library.person("Tom").appearances[0].box[::2] == pytest.approx(
+        (width / 4, width / 2), abs=2
+    )
+
+
+def test_every_view_fits_a_phone_and_a_stranger_is_asked_for_the_token(page, library):
+    library.scan(SAMPLES)
+    page.set_viewport_size({"width": 360, "height": 700})
+    views = {"person/1": "Person 1", "people": "People", "photos": "Photos", "media/1": "jpg"}
+    for view, title in (views | {"review": "Review", "search": "Search", "folders": "Add"}).items():
+        page.goto(f"/#/{view}")
+        expect(page).to_have_title(re.compile(title))
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    expect(page.get_by_text("This library is private")).to_be_visible()
