@@ -1,5 +1,6 @@
 """Turns face crops into unit vectors."""
 
+import cv2
 import numpy as np
 
 from whosin.geometry import unit
@@ -21,4 +22,6 @@ class Embedder:
             embeddings[row], *quality = self._network.run(face[None])
             if quality:
                 qualities[row] = quality[0].item()
+            if self.spec.mirror and qualities[row] >= self.spec.sure_quality:
+                embeddings[row] += self._network.run(cv2.flip(face, 1)[None])[0][0]
         return unit(embeddings), qualities

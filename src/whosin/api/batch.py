@@ -11,6 +11,7 @@ from whosin.api.photos import draw
 from whosin.errors import ImageError, UsageError
 from whosin.media.kinds import is_photo
 from whosin.media.walk import Paths, existing_paths, walk
+from whosin.paths import absolute
 from whosin.pipeline.records import CRASHED, unreadable
 from whosin.pipeline.workers import in_parallel
 from whosin.render import canvas
@@ -46,7 +47,7 @@ def drawing(
 ) -> Callable[[Path], Faces]:
     """Wrap a verb so that it also writes each photo, with its faces marked, under `folder`."""
     shared = Path(os.path.commonpath([photo.parent for photo in photos] or [folder]))
-    folder = folder.expanduser().resolve()
+    folder = absolute(folder)
     if clashes := {_drawn_file(photo, shared, folder) for photo in photos}.intersection(photos):
         raise UsageError(
             f"Drawing would overwrite the input {min(clashes)}; choose another folder."

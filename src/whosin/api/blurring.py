@@ -21,26 +21,27 @@ from whosin.media.rewriting import CONTAINERS, Canvas, rewrite
 from whosin.media.video import Video
 from whosin.media.walk import existing_paths
 from whosin.models.pack import Models, Pack, load_pack
+from whosin.paths import File, absolute
 from whosin.pipeline.footage import FOR_PRIVACY, read_footage, read_still
 from whosin.pipeline.reader import reader_for
 from whosin.render.obscure import obscure
 from whosin.tracking.covers import Scenery, merged
 from whosin.types import BlurReport, Progress, Stretch
 
-Who = int | str | os.PathLike[str]
+Who = int | File
 """A photo of a person, or their name or id in the library."""
 
 _PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".heic", ".avif", ".bmp")
 
 
 def blur(
-    source: str | os.PathLike[str],
-    target: str | os.PathLike[str],
+    source: File,
+    target: File,
     *,
     only: Who | Sequence[Who] = (),
     except_: Who | Sequence[Who] = (),
     overwrite: bool = False,
-    library: str | os.PathLike[str] | None = None,
+    library: File | None = None,
     models: Models = "builtin",
     progress: Progress | None = None,
 ) -> BlurReport:
@@ -65,8 +66,7 @@ def blur(
             plan = _blur_photo(pack, path, draft, wish, known)
         else:
             plan = _blur_video(pack, path, draft, wish, known, progress)
-    written = Path(target).expanduser().resolve()
-    return BlurReport(written, plan.covered, plan.spared, merged(plan.check))
+    return BlurReport(absolute(target), plan.covered, plan.spared, merged(plan.check))
 
 
 def _photo_or_key(who: Who) -> Path | int | str:

@@ -1,6 +1,5 @@
 """Following people through a video, or through frames as they come."""
 
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
@@ -21,6 +20,7 @@ from whosin.media.rewriting import CONTAINERS, Canvas, rewrite
 from whosin.media.video import Video
 from whosin.media.walk import existing_paths
 from whosin.models.pack import Models, Pack, load_pack
+from whosin.paths import File
 from whosin.pipeline.footage import FOR_TRACKS, Footage, Watcher, read_footage
 from whosin.pipeline.reader import reader_for
 from whosin.render.boxes import draw_people
@@ -33,12 +33,12 @@ _LONGEST_FILL = 0.6
 
 
 def track(
-    video: str | os.PathLike[str],
+    video: File,
     *,
     only: ImageLike | None = None,
-    draw: str | os.PathLike[str] | None = None,
+    draw: File | None = None,
     overwrite: bool = False,
-    library: str | os.PathLike[str] | None = None,
+    library: File | None = None,
     models: Models = "builtin",
     progress: Progress | None = None,
 ) -> Tracks:

@@ -52,8 +52,12 @@ class Candidates:
         blocks = [self._voted(best[start : start + 256]) for start in range(0, len(best), 256)]
         return Candidates.joined(blocks)._without_nested()
 
+    def as_one(self) -> "Candidates":
+        """Return the best candidate alone, placed by the vote of those that agree."""
+        return self._voted(self.scores.argmax(keepdims=True)) if self else self
+
     def _voted(self, rows: np.ndarray) -> "Candidates":
-        votes = (iou(self.boxes[rows], self.boxes) > _VOTING_IOU) * self.scores**4
+        votes = (iou(self.boxes[rows], self.boxes) > _VOTING_IOU) * self.scores**2
         votes /= votes.sum(axis=1, keepdims=True)
         landmarks = (votes @ self.landmarks.reshape(-1, 10)).reshape(-1, 5, 2)
         return Candidates(votes @ self.boxes, self.scores[rows], landmarks)

@@ -19,12 +19,19 @@ _SMALLEST_COARSE_FACE = 20
 _TILE = 1536
 _TILE_OVERLAP = 288
 # Cells that score less add nothing to a vote, so a face's box does not depend on `min_score`.
-_VOTING_SCORE = 0.2
+_VOTING_SCORE = 0.08
+# Below this there is only noise, and too much of it to merge.
+_LEAST_SCORE = 0.01
 
 _PATCH, _PATCH_FACE = 128, 68
 _PATCH_MIDDLE = np.full(2, _PATCH / 2)
-_TILTED_DEGREES = 30
-_SMALLEST_TILTED_FACE = 20
+_TILTED_DEGREES = 22
+_SMALLEST_TILTED_FACE = 28
+_SECOND_LOOK_SCORE = 0.25
+_HUDDLED = 0.3
+_ROUNDS, _STRAIGHT_DEGREES = 3, 8
+# In log-odds, per degree.
+_SKEW_COST, _TURN_COST = 0.03, 0.003
 
 
 class Detector:
@@ -34,7 +41,7 @@ class Detector:
 
     def detect(self, image: np.ndarray, min_score: float) -> Candidates:
         """Return the faces of an RGB image, best first. Boxes may reach past its edges."""
-        floor = min(min_score, _VOTING_SCORE)
+        floor = min(max(min_score, _LEAST_SCORE), _VOTING_SCORE)
         found = Candidates.joined(list(self._pyramid(image, floor))).merged()
         found = self._straightened(image, found)
         return found[found.scores >= min_score]
@@ -58,28 +65,58 @@ class Detector:
         below, right = -image.shape[0] % step, -image.shape[1] % step
         if below or right:
             image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=GRAY)
-        return lffd.decode(self._network.run(image[None]), self.spec.strides, floor)
+        return lffd.decode(self._network.run(image[None]), self.spec, floor)
 
     def _straightened(self, image: np.ndarray, found: Candidates) -> Candidates:
-        """Detect tilted faces again in an upright patch, where the network is at its best."""
-        tilted = abs(roll_angles(found.landmarks)) > _TILTED_DEGREES
-        tilted &= (found.scores >= _VOTING_SCORE) & (
-            longer_sides(found.boxes) >= _SMALLEST_TILTED_FACE
-        )
-        if not tilted.any():
+        """Look again, upright, at faces that may not be: there the network is at its best."""
+        sides, points = longer_sides(found.boxes), found.landmarks
+        # Unsure which way is up, the network draws the landmarks together.
+        heights = np.linalg.norm((points[:, :2] - points[:, 3:]).mean(axis=1), axis=1)
+        unsure = (abs(roll_angles(points)) > _TILTED_DEGREES) | (heights < _HUDDLED * sides)
+        unsure &= (found.scores >= _SECOND_LOOK_SCORE) & (sides >= _SMALLEST_TILTED_FACE)
+        if not unsure.any():
             return found
-        again = [self._second_look(image, found[row : row + 1]) for row in np.flatnonzero(tilted)]
-        found = Candidates.joined([found[~tilted], *again])
+        again = [self._second_look(image, found[row : row + 1]) for row in np.flatnonzero(unsure)]
+        found = Candidates.joined([found[~unsure], *again])
         return found[found.best_of_each()]
 
     def _second_look(self, image: np.ndarray, face: Candidates) -> Candidates:
-        scale = _PATCH_FACE / longer_sides(face.boxes[0])
-        angle = float(roll_angles(face.landmarks[0]))
-        transform = similarity(scale, -angle, centres(face.boxes[0]), _PATCH_MIDDLE)
-        patch = warp(image, transform, (_PATCH, _PATCH))
-        found = self._look(patch, _VOTING_SCORE).moved(invert(transform))
-        same = found[iou(found.boxes, face.boxes)[:, 0] > 0.4].merged()
-        return same[:1] if same else face
+        """Try each quarter turn, and then follow the best until the face stands straight."""
+        angles = roll_angles(face.landmarks[0]) + np.arange(4) * 90
+        views = [(v, a) for v, a in zip(self._views(image, face, angles), angles, strict=True) if v]
+        if not views:
+            return face
+        best, angle = max(views, key=lambda view: _merit(*view))
+        for _ in range(_ROUNDS):
+            if _tilt(best, angle) < _STRAIGHT_DEGREES:
+                break
+            (angle,) = angles = roll_angles(best.landmarks)
+            best = self._views(image, best, angles)[0] or best
+        if _tilt(best, 0) <= _TILTED_DEGREES:
+            return Candidates(face.boxes, face.scores, best.landmarks)
+        return Candidates(best.boxes, (best.scores + face.scores) / 2, best.landmarks)
+
+    def _views(self, image: np.ndarray, face: Candidates, angles: np.ndarray) -> list[Candidates]:
+        """Detect a face turned back by each angle, in patches side by side."""
+        scale, middle = _PATCH_FACE / longer_sides(face.boxes[0]), centres(face.boxes[0])
+        transforms = [similarity(scale, -angle, middle, _PATCH_MIDDLE) for angle in angles]
+        patches = np.hstack([warp(image, transform, (_PATCH, _PATCH)) for transform in transforms])
+        found, views = self._look(patches, _VOTING_SCORE), []
+        for index, transform in enumerate(transforms):
+            transform[0, 2] += index * _PATCH
+            own = found.moved(invert(transform))
+            views.append(own[iou(own.boxes, face.boxes)[:, 0] > 0.4].as_one())
+        return views
+
+
+def _tilt(face: Candidates, upright: float) -> float:
+    return float(abs((roll_angles(face.landmarks[0]) - upright + 180) % 360 - 180))
+
+
+def _merit(view: Candidates, angle: float) -> float:
+    """A face that stands straight in its patch was seen well, and most faces are upright."""
+    odds = np.log(view.scores[0] / (1 - view.scores[0]))
+    return odds - _SKEW_COST * min(_tilt(view, angle), 90) - _TURN_COST * _tilt(view, 0)
 
 
 def _tiles(image: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

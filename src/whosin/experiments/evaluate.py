@@ -23,8 +23,7 @@ from whosin.formats.photo_names import positions
 from whosin.formats.table import PATH, column_name, read_table
 from whosin.media.walk import existing_paths
 from whosin.models.pack import Models, load_pack
-
-File = str | os.PathLike[str]
+from whosin.paths import File
 
 _TRIALS: dict[str, Callable[[Path, System, Settings], Trial]] = {
     "detection": DetectionTrial,

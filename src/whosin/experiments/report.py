@@ -2,7 +2,6 @@
 
 import base64
 import io
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from whosin.experiments import tables
 from whosin.experiments.evaluate import Evaluation
 from whosin.experiments.trial import Curve, Glimpse, Mistake
 from whosin.media.photo import Photo
+from whosin.paths import File
 from whosin.render.boxes import close_up
 
 _MOST_POINTS = 600
@@ -21,7 +21,7 @@ _MOST_POINTS = 600
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 
 
-def write_report(evaluations: Sequence[Evaluation], file: str | os.PathLike[str]) -> None:
+def write_report(evaluations: Sequence[Evaluation], file: File) -> None:
     """Write the measures, the systems' curves laid over each other, and their worst mistakes."""
     import jinja2
 

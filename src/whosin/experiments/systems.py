@@ -20,7 +20,7 @@ from whosin.models.pack import Pack, checksum
 from whosin.types import Faces, Failure
 
 # Low enough that no curve is cut short.
-_CURVE_SCORE = 0.03
+_CURVE_SCORE = 0.02
 
 
 @dataclass

@@ -12,6 +12,7 @@ from whosin.errors import UsageError
 from whosin.formats import timelines
 from whosin.formats.dates import period_of
 from whosin.formats.timelines import Cue
+from whosin.paths import absolute
 from whosin.store import assets, locations, people, trails
 from whosin.types import Media, Meeting, Person, Scene
 
@@ -32,7 +33,7 @@ def media(sql: Connection, who: Sequence[int], wanted: Filter) -> list[Media]:
     chosen = _showing(sql, set(who), wanted.match) if who else None
     first = period_of(wanted.since)[0].isoformat() if wanted.since else ""
     after = period_of(wanted.until)[1].isoformat() if wanted.until else "~"
-    folder = wanted.folder and Path(wanted.folder).expanduser().resolve()
+    folder = wanted.folder and absolute(wanted.folder)
     paths, found = locations.paths_by_asset(sql, chosen), []
     for asset, when, is_video in assets.dated(sql, chosen):
         within = [

@@ -6,18 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from whosin.errors import UsageError
+from whosin.paths import File, absolute
 
 
 @contextmanager
 def new_file(
-    file: str | os.PathLike[str],
+    file: File,
     suffixes: Collection[str],
     inputs: Iterable[Path],
     *,
     overwrite: bool,
 ) -> Iterator[Path]:
     """Yield a draft to write, which becomes `file` if the block ends well."""
-    target = Path(file).expanduser()
+    target = absolute(file)
     if target.suffix.lower() not in suffixes:
         raise UsageError(f"{target} must end in one of {' '.join(suffixes)}.")
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):

@@ -22,6 +22,7 @@ from whosin.errors import ImageError, UsageError, WhosinError
 from whosin.imaging.orientation import Orientation
 from whosin.media.colour import rgb_of_array, rgb_of_image
 from whosin.media.picture import Picture
+from whosin.paths import absolute
 
 ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray
 
@@ -136,7 +137,7 @@ def _opened(source: ImageLike) -> Iterator[Image.Image]:
 
 def _stream(source: object) -> BinaryIO:
     if isinstance(source, str | os.PathLike):
-        return Path(source).expanduser().open("rb")
+        return absolute(source).open("rb")
     if isinstance(source, bytes | bytearray | memoryview):
         return io.BytesIO(source)
     raise UsageError(f"An image is a path, bytes, a PIL image or an array, not {type(source)}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from whosin.errors import UsageError
 from whosin.media.kinds import is_photo
+from whosin.paths import absolute
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -20,9 +21,9 @@ def existing_paths(paths: Paths) -> list[Path]:
     """Return one or many paths in absolute form, refusing any that is not there."""
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     for path in given:
-        if not os.fspath(path) or not os.path.exists(Path(path).expanduser()):  # noqa: PTH110
+        if not os.fspath(path) or not os.path.exists(absolute(path)):  # noqa: PTH110
             raise UsageError(f"There is no file or folder '{os.fspath(path)}'.")
-    return [Path(path).expanduser().resolve() for path in given]
+    return [absolute(path) for path in given]
 
 
 def walk(
@@ -88,7 +89,7 @@ def _is_excluded(path: Path, root: Path, patterns: Sequence[str]) -> bool:
     whole = path.as_posix().lower()
     below = "/" + whole.removeprefix(root.as_posix().lower()).lstrip("/")
     for pattern in patterns:
-        if Path(pattern).expanduser().resolve() == path:
+        if absolute(pattern) == path:
             return True
         plain = Path(pattern).as_posix().lower()
         if below.endswith(f"/{plain}") or fnmatchcase(

@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 
 from whosin.errors import ModelError
+from whosin.paths import absolute
 
 BUILTIN = Path(__file__).resolve().with_name("builtin")
 MANIFEST = "pack.toml"
@@ -40,6 +41,15 @@ class NetworkSpec(_Table, frozen=True):
     pixels: Pixels
 
 
+class Calibration(_Table, frozen=True):
+    """From a logit to the log-odds of a face: `slope * logit + shift`, less for a tiny one."""
+
+    slope: float = 1
+    shift: float = 0
+    per_halving: float = 0
+    """Taken off for each halving of the box's side below 24 px."""
+
+
 class DetectorSpec(NetworkSpec, frozen=True):
     decoding: Literal["lffd"]
     strides: tuple[int, ...]
@@ -47,6 +57,7 @@ class DetectorSpec(NetworkSpec, frozen=True):
     """The default score below which a face is not reported."""
     sure_score: float
     """A face that scores less may join a person, but never starts one."""
+    calibration: Calibration = Calibration()
 
 
 class EmbedderSpec(NetworkSpec, frozen=True):
@@ -58,6 +69,8 @@ class EmbedderSpec(NetworkSpec, frozen=True):
     """A face of lower quality is matched with nobody."""
     sure_quality: float
     """A face of lower quality may join a person, but never starts one."""
+    mirror: bool = False
+    """Whether to add the mirror image's embedding, for faces of sure quality."""
 
 
 class Thresholds(_Table, frozen=True):
@@ -117,7 +130,7 @@ def checksum(file: Path) -> str:
 
 
 def load_pack(models: Models = "builtin") -> Pack:
-    folder = BUILTIN if models == "builtin" else Path(models).expanduser().resolve()
+    folder = BUILTIN if models == "builtin" else absolute(models)
     try:
         manifest = _parsed((folder / MANIFEST).read_text("utf-8-sig"))
     except OSError as error:

@@ -32,9 +32,9 @@ class Care:
     """Search a frame as a photo is searched, and keep a face that is seen only once."""
 
 
-FOR_A_LIBRARY = Care(Pace(0.5, 3.5), 0.65, 1.25)
-FOR_TRACKS = Care(Pace(0.25, 12), 0.65, 1.25)
-FOR_PRIVACY = Care(Pace(0, 0), 0.4, 0.8, is_thorough=True)
+FOR_A_LIBRARY = Care(Pace(0.5, 3.5), 0.4, 1.4)
+FOR_TRACKS = Care(Pace(0.25, 12), 0.4, 1.4)
+FOR_PRIVACY = Care(Pace(0, 0), 0.25, 0.9, is_thorough=True)
 
 
 @dataclass(frozen=True)

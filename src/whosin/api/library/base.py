@@ -11,20 +11,15 @@ from whosin.errors import UsageError
 from whosin.library import scanning, upkeep
 from whosin.media.walk import Paths, existing_paths
 from whosin.models.pack import Models, load_pack
+from whosin.paths import File, absolute
 from whosin.store import locations, overview
 from whosin.store.database import Database
 from whosin.types import Failure, Progress, ScanReport
-
-File = str | os.PathLike[str]
 
 
 def default_file() -> Path:
     folder = platformdirs.user_data_path("whosin", appauthor=False)
     return absolute(os.environ.get("WHOSIN_LIBRARY") or folder / "library.whosin")
-
-
-def absolute(file: File) -> Path:
-    return Path(file).expanduser().resolve()
 
 
 def path_or_id(file: File | int) -> Path | int:

@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from datetime import date
 from sqlite3 import Connection
 
-from whosin.api.library.base import File, absolute, path_or_id
+from whosin.api.library.base import path_or_id
 from whosin.api.library.looking import Looking
 from whosin.errors import UsageError
 from whosin.formats.timecode import seconds_of
 from whosin.library import correcting, naming
 from whosin.library.naming import PersonKey
+from whosin.paths import File, absolute
 from whosin.store import decisions, erasures, locations, overview
 from whosin.store.database import Database
 from whosin.types import Appearance, Person

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from whosin.api.batch import list_photos
-from whosin.api.library.base import File, absolute, path_or_id
+from whosin.api.library.base import path_or_id
 from whosin.api.library.deciding import deciding
 from whosin.api.library.looking import Looking
 from whosin.errors import UsageError
@@ -17,6 +17,7 @@ from whosin.library import browsing, enrolling, exporting, scanning, sidecars, u
 from whosin.library.naming import PersonKey
 from whosin.media.output import new_file
 from whosin.media.walk import existing_paths, photos_by_folder
+from whosin.paths import File, absolute
 from whosin.pipeline.records import unreadable
 from whosin.store import locations
 from whosin.types import ExportReport, Failure, Media, Progress, ScanReport

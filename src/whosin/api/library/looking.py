@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from sqlite3 import Connection
 
-from whosin.api.library.base import Base, File, absolute, path_or_id
+from whosin.api.library.base import Base, path_or_id
 from whosin.api.photos import embed
 from whosin.errors import UsageError
 from whosin.library import browsing, correcting, naming, questions
@@ -14,6 +14,7 @@ from whosin.library.browsing import Filter, Match
 from whosin.library.finding import Finder
 from whosin.library.naming import PersonKey
 from whosin.media.photo import ImageLike
+from whosin.paths import File, absolute
 from whosin.render import canvas
 from whosin.render.sheet import contact_sheet
 from whosin.store import faces as stored_faces

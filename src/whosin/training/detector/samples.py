@@ -17,6 +17,7 @@ _BATCH = 16
 _SHARES = {"wider": 0.64, "news": 0.18, "everyday": 0.11, "animals": 0.035, "things": 0.035}
 # Decoding costs more than cutting, so a photo stays in a pool for several tiles.
 _POOL, _NEW_PER_BATCH = 400, 8
+_MOST_ENLARGED = 1.6
 _MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 
 Labels = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -59,19 +60,27 @@ class SceneSampler:
         if layout < 0.2:
             tiles, sizes = [(0, 0, SIDE, SIDE)], (48, 230)
         elif layout < 0.5:
-            tiles, sizes = [(0, 0, x, SIDE), (x, 0, SIDE, SIDE)], (20, 130)
+            tiles, sizes = [(0, 0, x, SIDE), (x, 0, SIDE, SIDE)], (28, 140)
         else:
             tiles = [(0, 0, x, y), (x, 0, SIDE, y), (0, y, x, SIDE), (x, y, SIDE, SIDE)]
-            sizes = (10, 70)
+            sizes = (14, 80)
         labels = []
         for left, top, right, bottom in tiles:
-            scene, photo = self._pool[rng.integers(len(self._pool))]
             size = np.exp(rng.uniform(*np.log(sizes)))
+            scene, photo = self._scene_for(size, rng)
             tile = canvas[top:bottom, left:right]
             boxes, landmarks, doubtful = _cut(scene, photo, size, tile, rng)
             labels.append((boxes + np.tile([left, top], 2), landmarks + (left, top), doubtful))
         boxes, landmarks, doubtful = map(np.concatenate, zip(*labels, strict=True))
         return boxes, landmarks, doubtful
+
+    def _scene_for(self, size: float, rng: np.random.Generator) -> tuple[Scene, np.ndarray]:
+        """Prefer one with a face that large, or crowds of tiny faces would fill most tiles."""
+        for index in rng.integers(len(self._pool), size=3):
+            scene, photo = self._pool[index]
+            if not len(scene.boxes) or longer_sides(scene.boxes).max() * _MOST_ENLARGED >= size:
+                break
+        return scene, photo
 
 
 def _cut(
@@ -81,8 +90,9 @@ def _cut(
     extent, whole = np.array(tile.shape[1::-1]), np.array(photo.shape[1::-1])
     faces = scene.boxes[~scene.doubtful]
     if len(faces) and rng.random() > 0.06:
-        face = faces[rng.integers(len(faces))]
-        scale, focus = min(size / longer_sides(face), rng.uniform(1, 1.8)), centres(face)
+        sides = longer_sides(faces)
+        face = rng.choice(faces[sides >= min(size / _MOST_ENLARGED, sides.max())])
+        scale, focus = min(size / longer_sides(face), _MOST_ENLARGED), centres(face)
     else:
         scale, focus = np.exp(rng.uniform(-1.3, 0.3)), rng.uniform(0.25, 0.75, 2) * whole
     # A photo far smaller than its tile would spend the step on padding.
@@ -91,7 +101,7 @@ def _cut(
     angle = 0.0 if turn < 0.55 else rng.normal(0, 12)
     sideways = turn > 0.88 and size > 24
     if sideways:
-        angle += rng.choice([90, -90, 180, rng.uniform(0, 360)])
+        angle += rng.choice([90, -90, 180, *rng.uniform(0, 360, 2)])
     place = rng.uniform(0.12, 0.88, 2) * extent
     if not sideways and rng.random() < 0.8:
         limits = focus * scale, extent - (whole - focus) * scale
@@ -106,6 +116,6 @@ def _cut(
     sizes, middles = longer_sides(boxes), centres(boxes)
     seen = ((boxes[:, 2:] > 0) & (boxes[:, :2] < extent)).all(axis=1)
     outside = ((middles < 0) | (middles > extent)).any(axis=1)
-    doubtful = scene.doubtful | outside | (sizes < (18 if sideways else 6)) | (sizes > 280)
+    doubtful = scene.doubtful | outside | (sizes < (24 if sideways else 9)) | (sizes > 280)
     landmarks[sizes < 14] = np.nan
     return boxes[seen], landmarks[seen], doubtful[seen]
