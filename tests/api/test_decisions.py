@@ -143,8 +143,8 @@ def test_a_box_drawn_on_a_face_names_it_and_its_group_follows(library):
 
 def test_questions_put_the_most_faces_right_first_and_are_not_asked_twice(library, rng):
     between = PACK.thresholds.group - 0.03
-    young, old = alike(rng, looks(rng), between / 0.9, 2)
-    others = looks(rng, 2)
+    young, aside, *others = np.eye(4, PACK.embedder.dimensions)
+    old = between / 0.9 * young + np.sqrt(1 - (between / 0.9) ** 2) * aside
     people = [(young, 9), (old, 8), (others[0], 4), (others[1], 1)]
     add_photos(library.file, np.vstack([alike(rng, face, 0.9, n) for face, n in people]))
     library.name(library.people()[0].id, "Anna")

@@ -71,7 +71,7 @@ def test_regions_go_out_and_come_back_in_every_orientation(library, tmp_path, ta
     assert whosin.verify(cut, PORTRAIT).same
     with whosin.Library(tmp_path / "other") as other:
         other.import_names(photo)
-        assert overlap(other.person(name).appearances[0].box, seen.box) > 0.999
+        assert [seen.box for seen in other.person(name).appearances] == [seen.box]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

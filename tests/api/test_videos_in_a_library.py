@@ -145,9 +145,9 @@ def test_markers_are_at_the_drop_frame_timecode_of_a_prores_file(library, tmp_pa
     library.export(tmp_path / "a.edl")
     assert "01:00:59;20 01:01:00;12" in (tmp_path / "a.edl").read_text()
     (clip,) = otio.adapters.read_from_file(str(tmp_path / "a.edl"), rate=float(NTSC)).find_clips()
-    (marker,) = clip.markers
-    assert (clip.name, marker.name, clip.duration().value) == ("tape.mov", "Eileen", 20)
-    assert marker.marked_range.start_time.value == 107_892 + 1790
+    assert (clip.name, clip.duration().value) == ("tape.mov", 20)
+    assert clip.source_range.start_time.value == 107_892 + 1790
+    assert "* LOC: 01:00:59;20 BLUE    Eileen" in (tmp_path / "a.edl").read_text()
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])

@@ -64,7 +64,10 @@ def test_the_main_job(command):
         "people": 2,
         "failures": [],
     }
-    assert command("name", 1, "[bold]Barack").out == "Person 1 is [bold]Barack and has 5 photos.\n"
+    assert (
+        command("name", 1, "[bold]Barack").out
+        == "Person 1 is [bold]Barack and has 5 appearances.\n"
+    )
     table = command("people").out
     assert "[bold]Barack" in table
     assert "2 faces seen only once" in table

@@ -19,6 +19,7 @@ def grouped(embeddings, threshold=0.5, **given):
         "named": np.zeros(count, bool),
         "fresh": np.ones(count, bool),
     } | {name: np.array(values) for name, values in given.items()}
+    columns["moments"] = [{photo} for photo in columns.pop("photos").tolist()]
     return regroup(Crowd(unit(np.float32(embeddings)), **columns), threshold)
 
 

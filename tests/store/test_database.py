@@ -18,7 +18,9 @@ RELEASED = Path(__file__).with_name("format-1.whosin")
 def test_a_library_of_format_1_opens_whole(tmp_path):
     """The fixture stays as it is for ever; every release must open it."""
     with whosin.Library(shutil.copy(RELEASED, tmp_path)) as library:
-        barack, joe, officers = library.people()
+        barack, joe, officers, filmed = library.people()
+        assert (filmed.name, [a.end for a in filmed.appearances]) == ("Tom", [1.0])
+        assert (barack.born, joe.hidden) == ("1961-01-01", True)
         assert (barack.id, barack.name, photo_names(barack)) == (1, "Barack Obama", OBAMA_PHOTOS)
         assert (joe.id, joe.name, len(joe.appearances)) == (2, None, 2)
         assert (officers.name, photo_names(officers)) == ("Zoë", {"collins.jpg", "hopper.jpg"})
@@ -26,7 +28,8 @@ def test_a_library_of_format_1_opens_whole(tmp_path):
         assert [failure.path.name for failure in library.failures()] == ["empty.jpg"]
         assert [library.find(photo)[0].person for photo in (SPEECH, BIDEN)] == [1, 2]
         library.scan(SAMPLES)
-        assert [(p.id, len(p.appearances)) for p in library.people()] == [(1, 5), (2, 2), (3, 2)]
+        assert [len(person.appearances) for person in library.people()] == [5, 2, 2, 1]
+        assert (library.undo(), len(library.people())) == ("tag", 3)
 
 
 @pytest.mark.parametrize("content", [b"x", b"notes " * 500, HOPPER.read_bytes()], ids=len)

@@ -56,11 +56,12 @@ def test_scan_name_split_reject_undo_search_and_seek(page, album, library):
     expect(tiles).to_have_count(5)
 
     page.get_by_label("Select obama-speech.jpg").check()
-    press(page, "Split off")
+    press(page, "Not this person")
     expect(tiles).to_have_count(4)
     page.get_by_label("Select obama-blue-room.jpg").check()
-    press(page, "Not this person")
-    expect(tiles).to_have_count(3)
+    press(page, "Split off")
+    # The same picture within another photo follows.
+    expect(tiles).to_have_count(2)
     for count in (4, 5):
         page.keyboard.press("Control+z")
         expect(tiles).to_have_count(count)

@@ -13,6 +13,8 @@ from whosin.pipeline.reader import as_one_aligned_face, reader_for
 from whosin.render.boxes import draw_faces
 from whosin.types import Faces, Match
 
+_ALIKE_IF_POOR = 0.75
+
 
 def detect(
     image: ImageLike,
@@ -64,6 +66,10 @@ def verify(
     boxes = a[0].box if a else None, b[0].box if b else None
     similarity = float(np.clip(a.features()[0][0] @ b.features()[0][0], -1, 1)) if a and b else None
     reason = _obstacle(pack, a, "first") or _obstacle(pack, b, "second")
+    # Poor faces resemble each other, whoever they are.
+    is_slight = similarity is not None and threshold <= similarity < _ALIKE_IF_POOR
+    if is_slight and max(_standing(pack, a), _standing(pack, b)) < Standing.CLEAR:
+        reason = reason or "both faces are too small or unclear"
     if reason or similarity is None:
         return Match(None, similarity, threshold, None, boxes, reason)
     return Match(similarity >= threshold, similarity, threshold, "face", boxes)
@@ -112,6 +118,10 @@ def reference_face(pack: Pack, image: ImageLike) -> np.ndarray:
 def _obstacle(pack: Pack, faces: Faces, which: str) -> str | None:
     if not faces:
         return f"no face was found in the {which} photo"
-    if standings(pack, faces.boxes, faces.scores, faces.features()[1])[0] == Standing.UNUSABLE:
+    if _standing(pack, faces) == Standing.UNUSABLE:
         return f"the face in the {which} photo is too small or unclear"
     return None
+
+
+def _standing(pack: Pack, face: Faces) -> int:
+    return standings(pack, face.boxes, face.scores, face.features()[1]).item()

@@ -19,7 +19,8 @@ from whosin.models.pack import Pack, Thresholds, load_pack
 from whosin.types import Faces, Progress
 
 _FALSE_MATCH_RATE = 1e-4
-_GROUP_PRECISION = 0.99
+# Precision alone cannot set it: wrong labels keep that under 99% at any threshold.
+_PRECISION_WEIGHT = 9
 _FEWEST_PEOPLE = 200
 
 
@@ -70,18 +71,18 @@ def _embedded(pack: Pack, photos: dict[Path, str], progress: Progress | None) ->
 
 
 def _group_threshold(sample: _Sample) -> tuple[float, dict[str, float]]:
-    """Lower the threshold for as long as everyone, as one album, is grouped precisely enough."""
+    """Group everyone as one album, and take the best F-measure that favours precision."""
     faces, everyone = np.arange(len(sample.people)), np.ones(len(sample.people), bool)
     crowd = Crowd(
         sample.embeddings, [set()] * len(faces), sample.standings, faces, ~everyone, everyone
     )
-    best: tuple[float, dict[str, float]] = 1.0, {}
-    for threshold in np.arange(0.7, 0.2, -0.01).tolist():
+    trials = {}
+    for threshold in np.arange(0.7, 0.25, -0.01).tolist():
         scores = grouping.score(sample.people, regroup(crowd, threshold))
         precision, recall = scores["pairwise_precision"] or 0.0, scores["pairwise_recall"] or 0.0
-        if precision >= _GROUP_PRECISION:
-            best = threshold, {"group_precision": precision, "group_recall": recall}
-    return best
+        merit = precision * recall / (precision + _PRECISION_WEIGHT * recall or 1)
+        trials[merit, threshold] = {"group_precision": precision, "group_recall": recall}
+    return max(trials)[1], trials[max(trials)]
 
 
 def _find_threshold(sample: _Sample) -> float:

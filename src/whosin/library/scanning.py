@@ -67,7 +67,7 @@ class _Survey:
         self._database, self._detector = database, detector
         with database.reading() as sql:
             self._known = locations.known(sql)
-        self._unseen = set(self._known)
+        self._unseen, self._met_elsewhere = set(self._known), set[int | None]()
         read = [
             known
             for known in self._known.values()
@@ -99,7 +99,7 @@ class _Survey:
         for path in self._unseen:
             known = self._known[path]
             scanned = any(path.is_relative_to(root) for root in roots)
-            if known.state == "gone" or not scanned:
+            if known.state == "gone" or not (scanned or known.asset in self._met_elsewhere):
                 continue
             if not os.path.isfile(path):  # noqa: PTH113  (`Path.is_file` raises without permission)
                 gone = in_use(path.parent) or known.asset is None
@@ -131,6 +131,7 @@ class _Survey:
         # Only a file as long as a known one can be that one, moved or copied.
         if stamp.size in self._sizes and (digest := file_digest(path)) in self._assets:
             self.tally.counts["unchanged"] += 1
+            self._met_elsewhere.add(self._assets[digest])
             with self._database.writing() as sql:
                 locations.record(sql, path, stamp, digest, asset=self._assets[digest])
         else:

@@ -47,9 +47,8 @@ def walk(
         for entry in entries:
             passed_over = _is_housekeeping(entry.name) and entry.is_dir()
             if not passed_over and not _is_excluded(Path(entry), root, exclude):
-                yield from visit(
-                    Path(os.path.realpath(entry) if entry.is_symlink() else entry), root
-                )
+                is_live_link = entry.is_symlink() and os.path.exists(entry)  # noqa: PTH110
+                yield from visit(absolute(entry) if is_live_link else Path(entry), root)
 
     for root in roots:
         yield from visit(root, root)

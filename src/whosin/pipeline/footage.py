@@ -32,9 +32,9 @@ class Care:
     """Search a frame as a photo is searched, and keep a face that is seen only once."""
 
 
-FOR_A_LIBRARY = Care(Pace(0.5, 3.5), 0.4, 1.4)
-FOR_TRACKS = Care(Pace(0.25, 12), 0.4, 1.4)
-FOR_PRIVACY = Care(Pace(0, 0), 0.25, 0.9, is_thorough=True)
+FOR_A_LIBRARY = Care(Pace(0.5, 3.5), 0.35, 1.25)
+FOR_TRACKS = Care(Pace(0.25, 12), 0.35, 1.25)
+FOR_PRIVACY = Care(Pace(0, 0), 0.2, 0.75, is_thorough=True)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ class Watcher:
     def __init__(self, reader: FaceReader, care: Care) -> None:
         self._reader, self._care = reader, care
         self._min_score = reader.pack.detector.min_score
-        self.follower = Follower(reader.pack, care.track_score * self._min_score)
+        self.track_score = care.track_score * self._min_score
+        self.follower = Follower(reader.pack, self.track_score)
 
     def detect(self, picture: Picture) -> Faces:
         least = self._care.box_score * self._min_score
@@ -98,11 +99,14 @@ def read_footage(
         for live in watcher.follower.finish(now):
             # What one look saw and no other did is a mistake, unless the shot is that short.
             fills_shot = live.time in shots and (live.end in shots or live.time == times[-1])
-            if len(live) > 1 or fills_shot or care.is_thorough:
-                track = live.finished()
+            track = live.finished()
+            # Over many frames, the back of a head will score fairly well now and then.
+            is_steady = np.percentile(track.trail.scores, 75) >= watcher.track_score
+            is_steady |= live.best_score >= reader.pack.detector.sure_score
+            if care.is_thorough or (is_steady and (len(live) > 1 or fills_shot)):
                 tracks.append(track if care is FOR_A_LIBRARY else track.without_crops())
 
-    pacer = Pacer[Frame](care.pace, watcher.detect, reader.pack.detector.sure_score)
+    pacer = Pacer[Frame](care.pace, watcher.detect, watcher.track_score)
     for look in pacer.looks(frames()):
         frame = look.frame
         keep(np.inf if frame.time in shots else frame.time)

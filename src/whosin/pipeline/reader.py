@@ -19,8 +19,8 @@ from whosin.types import Faces
 
 # A large picture is searched at a half or a quarter of its size, while this side is left.
 _WORKING_SIDE, _QUICK_WORKING_SIDE = 700, 450
-# Several faces as small as the detector can see mean that smaller ones are being missed.
-_TINY_FACE, _TINY_FACES_OF_A_CROWD, _HINT_SCORE = 14, 4, 0.3
+# Faces about as small as the detector can see mean that others are being missed.
+_TINY_FACE, _TINY_FACES_OF_A_CROWD, _HINT_SCORE = 18, 4, 0.25
 # A face that is smaller than this in a reduced JPEG is cut from a finer decoding.
 _SHARP_FACE = 64
 _CUT_OFF_SHARE = 0.95
@@ -55,15 +55,22 @@ class FaceReader:
         while True:
             pixels = picture.pixels(reduction)
             found = self.detector.detect(pixels, min(min_score, _HINT_SCORE))
-            if reduction == 1 or not (is_thorough and _is_crowd(found)):
+            if reduction == 1 or not (is_thorough and self._may_hide_more(found, reduction)):
                 break
             reduction //= 2
         to_full_size = np.column_stack([np.diag(1 / picture.scale_of(pixels)), [0, 0]])
         return _clipped(found[found.scores >= min_score].moved(to_full_size), picture)
 
+    def _may_hide_more(self, found: Candidates, reduction: int) -> bool:
+        """At a quarter of the size, even a face that could be recognised can go unseen."""
+        tiny = (longer_sides(found.boxes) < _TINY_FACE) & (found.scores >= _HINT_SCORE)
+        if reduction > 2:
+            return bool(tiny.any() or not (found.scores >= self.pack.detector.sure_score).any())
+        return bool(tiny.sum() >= _TINY_FACES_OF_A_CROWD)
+
     def crops(self, picture: Picture, faces: Faces) -> np.ndarray:
         reduction = picture.finest_reduction
-        sure = faces.scores >= self.pack.detector.sure_score
+        sure = faces.scores >= self.pack.detector.min_score
         smallest = longer_sides(faces.boxes[sure]).min(initial=np.inf)
         while reduction > 1 and smallest / reduction < _SHARP_FACE:
             reduction //= 2
@@ -91,11 +98,6 @@ def as_one_aligned_face(picture: Picture) -> Faces:
 def _reduction_to(least_side: int, picture: Picture) -> int:
     side = math.sqrt(picture.width * picture.height)
     return next((reduction for reduction in (4, 2) if side / reduction >= least_side), 1)
-
-
-def _is_crowd(found: Candidates) -> bool:
-    tiny = (longer_sides(found.boxes) < _TINY_FACE) & (found.scores >= _HINT_SCORE)
-    return bool(tiny.sum() >= _TINY_FACES_OF_A_CROWD)
 
 
 def _clipped(found: Candidates, picture: Picture) -> Faces:

@@ -13,7 +13,7 @@ from whosin.api.library.deciding import deciding
 from whosin.api.library.looking import Looking
 from whosin.errors import UsageError
 from whosin.formats.xmp import Regions
-from whosin.library import browsing, enrolling, exporting, scanning, sidecars, upkeep
+from whosin.library import browsing, enrolling, exporting, scanning, sidecars
 from whosin.library.naming import PersonKey
 from whosin.media.output import new_file
 from whosin.media.walk import existing_paths, photos_by_folder
@@ -48,7 +48,7 @@ class Exchanging(Looking):
         paths = [photo for own in folders.values() for photo in own] or photos
         tally = scanning.scan(self._database, self._pack, paths, (), progress, None)
         tally.failures += failures + [tag for tag in tags.values() if isinstance(tag, Failure)]
-        upkeep.renew_embeddings(self._database, self._pack)
+        self.settle()
         with deciding(self._database, "import") as sql:
             for photo, found in regions.items():
                 try:
