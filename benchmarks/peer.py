@@ -38,8 +38,8 @@ def unquantised(models: Path, folder: Path) -> Path:
                 np.repeat(value.astype(np.float32), settings["block_size"], settings["axis"])
                 for value in inputs[1:]
             )
-            width = inputs[0].shape[1]
-            values[node.output[0]] = (inputs[0] - zero[:, :width]) * scale[:, :width]
+            width = inputs[0].shape[-1]
+            values[node.output[0]] = (inputs[0] - zero[..., :width]) * scale[..., :width]
         elif node.op_type == "Reshape" and inputs[0] is not None:
             values[node.output[0]] = inputs[0].reshape(inputs[1])
         else:

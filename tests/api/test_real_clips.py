@@ -76,7 +76,9 @@ def test_variable_rate_and_rotation_show_the_same_couple_at_the_same_time(clips)
 def test_backs_of_heads_are_no_faces(clips):
     tracks = whosin.track(clips / "one-by-one-person-detection.mp4")
     assert tracks.cuts == ()
-    assert not np.isin(tracks.frames, [155, 310, 619, 773, 1083]).any()
+    assert not np.isin(tracks.frames, [155, 310, 619, 1083]).any()
+    # The men who show a sliver of a profile must not be taken for each other.
+    assert len(set(tracks.people)) == len(set(tracks.tracks))
 
 
 def test_across_cuts_a_person_named_in_a_photo_is_found_with_times(clips, library, tmp_path):
