@@ -14,7 +14,7 @@ class Embedder:
         self.spec = spec
         self._network = network
 
-    def embed(self, crops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def embed(self, crops: np.ndarray, *, is_quick: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Return (N, dimensions) embeddings and (N,) qualities for crops from `cut_crops`."""
         embeddings = np.empty((len(crops), self.spec.dimensions), np.float32)
         qualities = np.ones(len(crops), np.float32)
@@ -22,6 +22,6 @@ class Embedder:
             embeddings[row], *quality = self._network.run(face[None])
             if quality:
                 qualities[row] = quality[0].item()
-            if self.spec.mirror and qualities[row] >= self.spec.sure_quality:
+            if self.spec.mirror and not is_quick and qualities[row] >= self.spec.sure_quality:
                 embeddings[row] += self._network.run(cv2.flip(face, 1)[None])[0][0]
         return unit(embeddings), qualities

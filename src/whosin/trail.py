@@ -78,6 +78,15 @@ class Trail:
             return 0.0
         return float(other.meets(self.times, self.boxes).mean())
 
+    def trimmed(self, least_score: float) -> "Trail":
+        """Drop the boxes before the first that scores enough, and after the last."""
+        first, last = np.flatnonzero(self.scores >= least_score)[[0, -1]]
+        rows = self.rows[first : last + 1]
+        if last + 1 == len(self.rows):
+            return Trail(rows, self.end)
+        frame_seconds = self.end - self.times[-1]
+        return Trail(rows, float(min(rows[-1, 0] + frame_seconds, self.times[last + 1])))
+
     def joined(self, later: "Trail") -> "Trail":
         return Trail(np.vstack([self.rows, later.rows]), later.end)
 

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import whosin
+from tests.support import BIDEN
 from whosin.geometry import boxes_from_corners, paired_iou
 from whosin.media.video import Video
 
@@ -91,3 +92,9 @@ def test_across_cuts_a_person_named_in_a_photo_is_found_with_times(clips, librar
     library.scan(path)
     seen = max((a for a in library.people("Singer")[0].appearances if a.end), key=lambda a: a.end)
     assert (seen.start, seen.end) == pytest.approx((3.58, 7.88), abs=0.05)
+
+
+def test_blurring_one_person_also_covers_a_profile_that_could_be_theirs(clips, tmp_path):
+    with Video(clips / "short_hamilton_clip.mp4") as video:
+        Image.fromarray(video.frame_at(2).pixels()).save(tmp_path / "profile.png")
+    assert whosin.blur(tmp_path / "profile.png", tmp_path / "out.png", only=BIDEN).spared == 0

@@ -43,7 +43,7 @@ def test_the_frames_where_a_face_comes_and_goes_are_found_and_both_sides_of_a_cu
 
 def test_restless_footage_stays_within_the_budget():
     looks = looked_at([n % 7 * 60 for n in range(24 * 100)])
-    assert 380 < len(looks) <= 4 * 100 + 61
+    assert 380 < len(looks) <= 4 * 100 + 31
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 9), st.integers(1, 5)), max_size=12))

@@ -56,7 +56,7 @@ class Detector:
                 )
                 wanted &= ~_at_inner_edge(found.boxes, corner, tile, image)
                 yield found[wanted].moved(4**level * np.column_stack([np.eye(2), corner]))
-            if min(image.shape[:2]) < _LARGEST_FACE / 2:
+            if min(image.shape[:2]) < 0.7 * _LARGEST_FACE:
                 return
             image = halve(halve(image))
 

@@ -11,6 +11,9 @@ from whosin.identity.standing import Standing
 from whosin.models.pack import Pack
 from whosin.tracking.track import Track
 
+# The eyes are about 0.87 of their height above the mouth apart; this is a turn of some 45 degrees.
+_FRONTAL_EYES = 0.6
+
 
 class Lineup:
     """Tracks beside `wanted`, a unit vector for each person who is looked for."""
@@ -22,9 +25,13 @@ class Lineup:
         self._embeddings, self._standings = described(pack, tracks)
         # A track is also judged with the others of its person, which show more poses.
         pooled = Gallery.of_people(self._embeddings, people, self._standings, people < 0)
-        self._is_known = np.isin(people, pooled.keys)
-        together = self._embeddings.copy()
-        together[self._is_known] = pooled.vectors[pooled.keys.searchsorted(people[self._is_known])]
+        is_pooled, together = np.isin(people, pooled.keys), self._embeddings.copy()
+        together[is_pooled] = pooled.vectors[pooled.keys.searchsorted(people[is_pooled])]
+        # A profile often fails to match its own person, so it cannot show that it is someone else.
+        is_telling = (self._standings == Standing.CLEAR) & np.array(
+            [*map(_faces_the_camera, tracks)], bool
+        )
+        self._is_known = np.isin(people, people[is_telling])
         self._alone = self._embeddings @ wanted.T
         self._best = np.maximum(self._alone, together @ wanted.T)
 
@@ -56,3 +63,10 @@ class Lineup:
         ]
         is_like = self._best.max(axis=1, initial=-1) >= self._thresholds.doubt
         return is_like | np.array(has_a_like_face, bool) | ~self._is_known
+
+
+def _faces_the_camera(track: Track) -> bool:
+    points = np.array([sample.face.landmarks for sample in track.samples])
+    across = np.linalg.norm(points[:, 0] - points[:, 1], axis=1)
+    down = np.linalg.norm((points[:, :2] - points[:, 3:]).mean(axis=1), axis=1)
+    return bool((across >= _FRONTAL_EYES * down).any())

@@ -32,8 +32,8 @@ class Care:
     """Search a frame as a photo is searched, and keep a face that is seen only once."""
 
 
-FOR_A_LIBRARY = Care(Pace(0.5, 3.5), 0.35, 1.25)
-FOR_TRACKS = Care(Pace(0.25, 12), 0.35, 1.25)
+FOR_A_LIBRARY = Care(Pace(0.5, 2.5), 0.35, 1.25)
+FOR_TRACKS = Care(Pace(0.25, 9), 0.35, 1.25)
 FOR_PRIVACY = Care(Pace(0, 0), 0.2, 0.75, is_thorough=True)
 
 
@@ -69,8 +69,9 @@ class Watcher:
         self, picture: Picture, time: float, faces: Faces, rows: np.ndarray
     ) -> list[Sample]:
         crops = self._reader.crops(picture, faces[rows])
-        embedded = self._reader.embed(faces[rows], crops)
-        described = zip(embedded, *embedded.features(), crops, strict=True)
+        # Pooling a track's faces does what a mirror image would.
+        features = self._reader.embedder.embed(crops, is_quick=True)
+        described = zip(faces[rows], *features, crops, strict=True)
         return [Sample(time, f, e, float(q), jpeg.encode(crop)) for f, e, q, crop in described]
 
 
@@ -103,7 +104,11 @@ def read_footage(
             # Over many frames, the back of a head will score fairly well now and then.
             is_steady = np.percentile(track.trail.scores, 75) >= watcher.track_score
             is_steady |= live.best_score >= reader.pack.detector.sure_score
-            if care.is_thorough or (is_steady and (len(live) > 1 or fills_shot)):
+            if care.is_thorough:
+                tracks.append(track.without_crops())
+            elif is_steady and (len(live) > 1 or fills_shot):
+                # Weak boxes carry a track through; at its ends they are no face, as in `detect`.
+                track = Track(track.trail.trimmed(reader.pack.detector.min_score), track.samples)
                 tracks.append(track if care is FOR_A_LIBRARY else track.without_crops())
 
     pacer = Pacer[Frame](care.pace, watcher.detect, watcher.track_score)

@@ -9,7 +9,7 @@ from whosin.geometry import iou
 from whosin.types import Faces
 
 _STEADY_IOU = 0.6
-_MOST_SAVED_LOOKS = 60
+_MOST_SAVED_LOOKS = 30
 _MOST_WAITING_PIXELS = 60_000_000
 
 
