@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 
 import whosin
-from tests.support import BIDEN, COLLINS, HOPPER, PORTRAIT, SPEECH, TWO_PEOPLE, overlap, seen_in
+from tests.support import BIDEN, COLLINS, HOPPER, PORTRAIT, SPEECH, TWO_PEOPLE, seen_in
 from whosin.imaging.orientation import Orientation
 
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs ExifTool")
