@@ -54,7 +54,7 @@ class Candidates:
 
     def as_one(self) -> "Candidates":
         """Return the best candidate alone, placed by the vote of those that agree."""
-        return self._voted(self.scores.argmax(keepdims=True)) if self else self
+        return self._voted(self.scores.argmax(0, keepdims=True)) if self else self
 
     def _voted(self, rows: np.ndarray) -> "Candidates":
         votes = (iou(self.boxes[rows], self.boxes) > _VOTING_IOU) * self.scores**2

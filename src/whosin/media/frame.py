@@ -27,9 +27,14 @@ class Screen:
         self._unturned_size = round(first.width * pixel_aspect), first.height
         self.size = self.orientation.turn_size(self._unturned_size)
         self._whole, self._small = VideoReformatter(), VideoReformatter()
+        self._buffer = av.VideoFrame(first.width, first.height, "rgb24")
 
     def upright(self, stored: av.VideoFrame) -> np.ndarray:
-        pixels = self._whole.reformat(stored, format="rgb24", threads=1).to_ndarray()
+        # One buffer for all frames: FFmpeg's aligned ones fragment the heap without end.
+        if (self._buffer.width, self._buffer.height) != (stored.width, stored.height):
+            self._buffer = av.VideoFrame(stored.width, stored.height, "rgb24")
+        self._whole.reformat_to(stored, self._buffer, threads=1)
+        pixels = self._buffer.to_ndarray().copy()
         if stored.interlaced_frame:
             # The two fields show two moments.
             pixels = pixels[::2]
