@@ -9,6 +9,7 @@ from whosin.geometry import unit
 from whosin.imaging.align import cut_crops, without_margin
 from whosin.media.photo import Photo
 from whosin.models.pack import BUILTIN, load_pack
+from whosin.pipeline.reader import reader_for
 from whosin.training import loop, run, weights
 from whosin.training.detector import targets
 from whosin.training.detector.recipe import DetectorRecipe
@@ -74,12 +75,14 @@ def test_the_detector_goes_on_from_the_shipped_weights_and_exports_a_pack(tmp_pa
 
 def test_the_shipped_embedder_loads_back_into_pytorch():
     photos = [(Photo(file).pixels(), whosin.embed(file)) for file in SAMPLES.glob("*.jpg")]
-    faces = without_margin(np.concatenate([cut_crops(p, f.landmarks) for p, f in photos])).copy()
+    crops = np.concatenate([cut_crops(pixels, found.landmarks) for pixels, found in photos])
+    faces = without_margin(crops).copy()
+    shipped, _ = reader_for(load_pack()).embedder.embed(crops, is_quick=True)
     network = EmbedderNetwork()
     weights.load_exported(network, BUILTIN / "embedder.onnx", faces)
     with torch.no_grad():
         ours = unit(network(as_input(torch.from_numpy(faces)))[0].numpy())
-    assert np.vecdot(ours, np.concatenate([f.embeddings for _, f in photos])).min() > 0.98
+    assert np.vecdot(ours, shipped).min() > 0.98
 
 
 def test_the_embedder_trains_from_photos_through_the_command(command, research_data, tmp_path):
