@@ -23,6 +23,8 @@ _QUEUED_PER_WORKER = 16
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
+# Left to itself, glibc keeps freed photos in the heap, where they fragment it.
+_LEAN_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**22)}
 
 
 def in_parallel(
@@ -55,7 +57,9 @@ def _on_a_pool(
     work: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> Generator[Result, None, None]:
     # Unlike the standard library's, these workers do not run the caller's script again.
-    pool = loky.ProcessPoolExecutor(workers, env=_ONE_THREAD, initializer=_become_a_worker)
+    pool = loky.ProcessPoolExecutor(
+        workers, env=_ONE_THREAD | _LEAN_HEAP, initializer=_become_a_worker
+    )
     waiting = iter(items)
     queue: deque[Future[Result]] = deque()
     try:
