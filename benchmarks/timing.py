@@ -15,7 +15,10 @@ def timed(*command: object, python: str = sys.executable) -> tuple[float, float]
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
+            # Libraries that the processes share count once.
+            shared = max(member.memory_info().shared for member in family)
+            own = sum((info := member.memory_info()).rss - info.shared for member in family)
+            peak = max(peak, own + shared)
         time.sleep(0.05)
     if process.returncode:
         sys.exit(f"{command} failed")

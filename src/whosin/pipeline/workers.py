@@ -24,7 +24,7 @@ _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
 )
 # Left to itself, glibc keeps freed photos in the heap, where they fragment it.
-_LEAN_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**22)}
+_LEAN_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(2**24)}
 
 
 def in_parallel(
