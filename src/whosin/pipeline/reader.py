@@ -20,7 +20,7 @@ from whosin.types import Faces
 # A large picture is searched at a half or a quarter of its size, while this side is left.
 _WORKING_SIDE, _QUICK_WORKING_SIDE = 700, 450
 # Faces about as small as the detector can see mean that others are being missed.
-_TINY_FACE, _TINY_FACES_OF_A_CROWD, _HINT_SCORE = 18, 15, 0.25
+_TINY_FACE, _TINY_FACES_OF_A_CROWD, _HINT_SCORE = 18, 4, 0.25
 # A face that is smaller than this in a reduced JPEG is cut from a finer decoding.
 _SHARP_FACE = 64
 _CUT_OFF_SHARE = 0.95
@@ -66,7 +66,7 @@ class FaceReader:
         tiny = (longer_sides(found.boxes) < _TINY_FACE) & (found.scores >= _HINT_SCORE)
         if reduction > 2:
             return bool(tiny.any() or not (found.scores >= self.pack.detector.sure_score).any())
-        return bool(found.scores[tiny].sum() >= _TINY_FACES_OF_A_CROWD)
+        return bool(tiny.sum() >= _TINY_FACES_OF_A_CROWD)
 
     def crops(self, picture: Picture, faces: Faces) -> np.ndarray:
         reduction = picture.finest_reduction
