@@ -6,7 +6,7 @@ import numpy as np
 from whosin.geometry import unit
 from whosin.imaging.align import without_margin
 from whosin.models.engine import Runner
-from whosin.models.pack import EmbedderSpec
+from whosin.models.specs import EmbedderSpec
 
 
 class Embedder:

@@ -11,7 +11,7 @@ from whosin.detection.candidates import Candidates
 from whosin.geometry import centres, invert, iou, longer_sides, roll_angles, similarity
 from whosin.imaging.resample import GRAY, halve, warp
 from whosin.models.engine import Runner
-from whosin.models.pack import DetectorSpec
+from whosin.models.specs import DetectorSpec
 
 # The network knows faces up to this side; each pyramid level is a quarter of the one before.
 _LARGEST_FACE = 224

@@ -7,7 +7,7 @@ import numpy as np
 
 from whosin.detection.candidates import Candidates
 from whosin.geometry import boxes_around
-from whosin.models.pack import DetectorSpec
+from whosin.models.specs import DetectorSpec
 
 _SMALL_FACE = 24
 

@@ -15,7 +15,8 @@ from whosin.evaluation.measures import codes
 from whosin.identity.gallery import Gallery
 from whosin.identity.grouping import Crowd, regroup
 from whosin.identity.standing import Standing, standings
-from whosin.models.pack import Pack, Thresholds, load_pack
+from whosin.models.pack import Pack, load_pack
+from whosin.models.specs import Thresholds
 from whosin.types import Faces, Progress
 
 _FALSE_MATCH_RATE = 1e-4

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from whosin.errors import ModelError
-from whosin.models.pack import Pixels
+from whosin.models.specs import Pixels
 
 
 class Runner(Protocol):
@@ -39,8 +39,9 @@ class Network:
         try:
             core = ov.Core()
             model = core.read_model(file)
-            model.reshape([shape[0], 3, *shape[1:]])
+            # Pruned first, so that a layer which is not wanted cannot forbid the shape.
             model = ov.Model(model.add_outputs(list(outputs)), model.get_parameters())
+            model.reshape([shape[0], 3, *shape[1:]])
             self._compiled = core.compile_model(
                 _fed_bytes(model, pixels), "CPU", settings | precision
             )

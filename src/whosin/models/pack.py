@@ -2,15 +2,23 @@
 
 import functools
 import hashlib
-import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
 from whosin.errors import ModelError
+from whosin.models.body_specs import AppearanceSpec, PeopleSpec
+from whosin.models.specs import (
+    AttributesSpec,
+    DetectorSpec,
+    EmbedderSpec,
+    NetworkSpec,
+    PlacerSpec,
+    Table,
+    Thresholds,
+)
 from whosin.paths import absolute
 
 BUILTIN = Path(__file__).resolve().with_name("builtin")
@@ -20,85 +28,14 @@ Models = str | os.PathLike[str]
 """A pack's name, or its folder."""
 
 
-class _Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
-
-
-class Pixels(_Table, frozen=True):
-    """How RGB bytes become a network's NCHW input: `(value - mean) / deviation` per channel."""
-
-    channels: Literal["rgb", "bgr"] = "rgb"
-    mean: tuple[float, float, float] = (0, 0, 0)
-    deviation: tuple[float, float, float] = (1, 1, 1)
-
-
-class NetworkSpec(_Table, frozen=True):
-    file: str
-    sha256: str
-    licence: str
-    training_data: str
-    outputs: tuple[str, ...]
-    pixels: Pixels
-
-
-class Calibration(_Table, frozen=True):
-    """From a logit to the log-odds of a face: `slope * logit + shift`, less for a tiny one."""
-
-    slope: float = 1
-    shift: float = 0
-    per_halving: float = 0
-    """Taken off for each halving of the box's side below 24 px."""
-
-
-class DetectorSpec(NetworkSpec, frozen=True):
-    decoding: Literal["lffd"]
-    strides: tuple[int, ...]
-    min_score: float
-    """The default score below which a face is not reported."""
-    sure_score: float
-    """A face that scores less may join a person, but never starts one."""
-    calibration: Calibration = Calibration()
-
-
-class EmbedderSpec(NetworkSpec, frozen=True):
-    """`outputs` names the embedding, then the quality if the network has one."""
-
-    input_size: Literal[112]
-    dimensions: int
-    min_quality: float
-    """A face of lower quality is matched with nobody."""
-    sure_quality: float
-    """A face of lower quality may join a person, but never starts one."""
-    mirror: bool = False
-    """Whether to add the mirror image's embedding, for faces of sure quality."""
-
-
-class Thresholds(_Table, frozen=True):
-    """Similarities, fitted by `whosin fit`."""
-
-    verify: float
-    """One pair of strangers in 10,000 reaches this."""
-    group: float
-    """The least mean similarity between two groups of faces that are one person."""
-    find: float
-    """A stranger reaches this with one known person in 10,000."""
-    per_decade: float
-    """The rise that makes a false match ten times rarer."""
-
-    @property
-    def doubt(self) -> float:
-        """One pair of strangers in a hundred reaches this; below it, two clear faces are two."""
-        return self.verify - 2 * self.per_decade
-
-    def find_among(self, people: int) -> float:
-        """Return the threshold that names at most one stranger in a hundred."""
-        return self.find + self.per_decade * math.log10(max(people / 100, 1))
-
-
-class Manifest(_Table, frozen=True):
+class Manifest(Table, frozen=True, omit_defaults=True):
     detector: DetectorSpec
     embedder: EmbedderSpec
     thresholds: Thresholds
+    placer: PlacerSpec | None = None
+    people: PeopleSpec | None = None
+    appearance: AppearanceSpec | None = None
+    attributes: AttributesSpec | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +44,10 @@ class Pack:
     detector: DetectorSpec
     embedder: EmbedderSpec
     thresholds: Thresholds
+    placer: PlacerSpec | None = None
+    people: PeopleSpec | None = None
+    appearance: AppearanceSpec | None = None
+    attributes: AttributesSpec | None = None
 
     def checked_file(self, spec: NetworkSpec) -> Path:
         """Return a network's file, once it is known to be the one that the pack describes."""
@@ -119,9 +60,7 @@ class Pack:
         return file
 
     def save(self) -> None:
-        manifest = Manifest(
-            detector=self.detector, embedder=self.embedder, thresholds=self.thresholds
-        )
+        manifest = Manifest(**{name: getattr(self, name) for name in Manifest.__struct_fields__})
         (self.folder / MANIFEST).write_bytes(msgspec.toml.encode(manifest))
 
 
@@ -138,7 +77,7 @@ def load_pack(models: Models = "builtin") -> Pack:
         raise ModelError(message) from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ModelError(f"{folder / MANIFEST} is malformed: {error}") from error
-    return Pack(folder, manifest.detector, manifest.embedder, manifest.thresholds)
+    return Pack(folder, **msgspec.structs.asdict(manifest))
 
 
 @functools.lru_cache(maxsize=8)

@@ -9,7 +9,7 @@ from whosin.detection.candidates import Candidates
 from whosin.geometry import boxes_around
 from whosin.imaging.align import FACE_SIDE
 from whosin.models.engine import Network
-from whosin.models.pack import Pixels
+from whosin.models.specs import Pixels
 
 _STRIDES = (8, 16, 32)
 _IMAGENET = Pixels(mean=(123.675, 116.28, 103.53), deviation=(58.395, 57.12, 57.375))

@@ -1,0 +1,93 @@
+"""What a `pack.toml` says about each network that reads faces."""
+
+import math
+from typing import Literal
+
+import msgspec
+
+
+class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Pixels(Table, frozen=True):
+    """How RGB bytes become a network's NCHW input: `(value - mean) / deviation` per channel."""
+
+    channels: Literal["rgb", "bgr"] = "rgb"
+    mean: tuple[float, float, float] = (0, 0, 0)
+    deviation: tuple[float, float, float] = (1, 1, 1)
+
+
+class NetworkSpec(Table, frozen=True):
+    file: str
+    sha256: str
+    licence: str
+    training_data: str
+    outputs: tuple[str, ...]
+    pixels: Pixels
+
+
+class Calibration(Table, frozen=True):
+    """From a logit to the log-odds of a face: `slope * logit + shift`, less for a tiny one."""
+
+    slope: float = 1
+    shift: float = 0
+    per_halving: float = 0
+    """Taken off for each halving of the box's side below 24 px."""
+
+
+class DetectorSpec(NetworkSpec, frozen=True):
+    decoding: Literal["lffd"]
+    strides: tuple[int, ...]
+    min_score: float
+    """The default score below which a face is not reported."""
+    sure_score: float
+    """A face that scores less may join a person, but never starts one."""
+    calibration: Calibration = Calibration()
+
+
+class EmbedderSpec(NetworkSpec, frozen=True):
+    """`outputs` names the embedding, then the quality if the network has one."""
+
+    input_size: Literal[112]
+    dimensions: int
+    min_quality: float
+    """A face of lower quality is matched with nobody."""
+    sure_quality: float
+    """A face of lower quality may join a person, but never starts one."""
+    mirror: bool = False
+    """Whether to add the mirror image's embedding, for faces of sure quality."""
+
+
+class PlacerSpec(NetworkSpec, frozen=True):
+    """`outputs` names the whole face's landmarks, the score and the expected error."""
+
+    input_size: int
+    min_score: float
+    """A piece that scores less shows no part of a face."""
+
+
+class AttributesSpec(NetworkSpec, frozen=True):
+    """`outputs` names the logits of each year of age, of a woman, and of each expression."""
+
+
+class Thresholds(Table, frozen=True):
+    """Similarities, fitted by `whosin fit`."""
+
+    verify: float
+    """One pair of strangers in 10,000 reaches this."""
+    group: float
+    """The least mean similarity between two groups of faces that are one person."""
+    find: float
+    """A stranger reaches this with one known person in 10,000."""
+    per_decade: float
+    """The rise that makes a false match ten times rarer."""
+
+    @property
+    def doubt(self) -> float:
+        """One pair of strangers in a hundred reaches this; below it, two clear faces are two."""
+        return self.verify - 2 * self.per_decade
+
+    def find_among(self, people: int) -> float:
+        """Return the threshold that names at most one stranger in a hundred."""
+        return self.find + self.per_decade * math.log10(max(people / 100, 1))
