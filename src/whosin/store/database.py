@@ -10,7 +10,7 @@ import psutil
 
 from whosin.errors import LibraryError
 
-FORMAT = 1
+FORMAT = 2
 _APPLICATION_ID = int.from_bytes(b"WHOS")
 _WAIT_FOR_WRITER_SECONDS = 120
 _NETWORK_FILE_SYSTEMS = frozenset(
@@ -84,14 +84,18 @@ class Database:
             with self.writing():
                 # Another process may have got here first.
                 if self._is_blank():
-                    _create(sql)
+                    sql.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                    _upgrade(sql)
         if sql.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise LibraryError(f"{self.file} is not a whosin library.")
-        if (found := sql.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        if (found := _format_of(sql)) > FORMAT:
             raise LibraryError(
                 f"{self.file} is from a newer whosin (format {found}; this one reads {FORMAT}); "
                 "upgrade whosin to open it."
             )
+        if found < FORMAT:
+            with self.writing(durable=True):
+                _upgrade(sql)
         sql.execute("PRAGMA journal_mode = WAL")
         sql.execute("PRAGMA foreign_keys = ON")
         sql.execute("PRAGMA temp_store = MEMORY")
@@ -124,15 +128,21 @@ def network_id(sql: sqlite3.Connection, checksum: str) -> int:
     return sql.execute("SELECT id FROM network WHERE checksum = ?", [checksum]).fetchone()[0]
 
 
-def _create(sql: sqlite3.Connection) -> None:
-    # `executescript` would commit first, and so give up the lock.
-    statement = ""
-    for line in Path(__file__).with_name("schema.sql").read_text().splitlines(keepends=True):
-        if sqlite3.complete_statement(statement := statement + line):
-            sql.execute(statement)
-            statement = ""
-    sql.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-    sql.execute(f"PRAGMA user_version = {FORMAT}")
+def _format_of(sql: sqlite3.Connection) -> int:
+    return sql.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _upgrade(sql: sqlite3.Connection) -> None:
+    """Apply each format's changes in turn. A blank file has format 0."""
+    for number in range(_format_of(sql) + 1, FORMAT + 1):
+        script = Path(__file__).with_name(f"format-{number}.sql").read_text()
+        # `executescript` would commit first, and so give up the lock.
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            if sqlite3.complete_statement(statement := statement + line):
+                sql.execute(statement)
+                statement = ""
+        sql.execute(f"PRAGMA user_version = {number}")
 
 
 def _is_on_a_share(file: Path) -> bool:

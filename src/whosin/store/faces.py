@@ -27,6 +27,8 @@ class StoredFaces:
     boxes: np.ndarray
     scores: np.ndarray
     qualities: np.ndarray
+    visible: np.ndarray
+    """The share of the face that shows; 1 if the network does not say."""
     embeddings: np.ndarray
 
 
@@ -87,12 +89,15 @@ def save_features(
     regions: Sequence[int],
     vectors: np.ndarray,
     qualities: np.ndarray,
+    visible: np.ndarray | None = None,
 ) -> None:
     network = network_id(sql, embedder)
-    rows = zip(map(bytes, vectors.astype(_VECTOR)), qualities.tolist(), regions, strict=True)
+    shares = [None] * len(regions) if visible is None else visible.tolist()
+    blobs = map(bytes, vectors.astype(_VECTOR))
+    rows = zip(blobs, qualities.tolist(), shares, regions, strict=True)
     # Another process may have replaced a region meanwhile.
     sql.executemany(
-        f"REPLACE INTO feature SELECT id, {network}, ?, ? FROM region WHERE id = ?", rows
+        f"REPLACE INTO feature SELECT id, {network}, ?, ?, ? FROM region WHERE id = ?", rows
     )
 
 
@@ -143,7 +148,7 @@ def load(
         chosen = is_among("person", people)
     rows = sql.execute(
         f"""SELECT sighting.id, asset, coalesce(person, {NOBODY}),
-            start_time, end_time, x1, y1, x2, y2, score, quality, vector
+            start_time, end_time, x1, y1, x2, y2, score, coalesce(visible, 1), quality, vector
         FROM sighting JOIN region ON region.sighting = sighting.id
         JOIN feature ON feature.region = region.id
         LEFT JOIN assignment ON assignment.sighting = sighting.id
@@ -151,10 +156,12 @@ def load(
         ORDER BY sighting.id, quality DESC""",
         [embedder],
     ).fetchall()
-    numbers = np.array([row[:-1] for row in rows], float).reshape(-1, 11)
+    numbers = np.array([row[:-1] for row in rows], float).reshape(-1, 12)
     vectors = np.frombuffer(b"".join(row[-1] for row in rows), _VECTOR).reshape(-1, dimensions)
     firsts = np.unique(numbers[:, 0], return_index=True)[1].tolist()
     embeddings, best = pool(vectors.astype(np.float32), numbers[:, -1], firsts), numbers[firsts]
     sightings, assets, owners = best[:, :3].astype(int).T
-    spans, boxes, (scores, qualities) = best[:, 3:5], best[:, 5:9], best[:, 9:].T
-    return StoredFaces(sightings, assets, owners, spans, boxes, scores, qualities, embeddings)
+    spans, boxes, (scores, visible, qualities) = best[:, 3:5], best[:, 5:9], best[:, 9:].T
+    return StoredFaces(
+        sightings, assets, owners, spans, boxes, scores, qualities, visible, embeddings
+    )

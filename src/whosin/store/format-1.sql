@@ -1,4 +1,4 @@
--- Library format 1.
+-- Library format 1. Each later format is a file of changes to the one before.
 
 -- A network, known by the checksum of its file.
 CREATE TABLE network (
