@@ -1,5 +1,7 @@
 """Turns face crops into unit vectors."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -9,6 +11,14 @@ from whosin.models.engine import Runner
 from whosin.models.specs import EmbedderSpec
 
 
+class Features(NamedTuple):
+    """A row per face. Quality and visible share are 1 where the network has no such output."""
+
+    embeddings: np.ndarray
+    qualities: np.ndarray
+    visible: np.ndarray
+
+
 class Embedder:
     def __init__(self, spec: EmbedderSpec, network: Runner) -> None:
         self.spec = spec
@@ -16,12 +26,15 @@ class Embedder:
 
     def embed(self, crops: np.ndarray, *, is_quick: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Return (N, dimensions) embeddings and (N,) qualities for crops from `cut_crops`."""
+        return self.describe(crops, is_quick=is_quick)[:2]
+
+    def describe(self, crops: np.ndarray, *, is_quick: bool = False) -> Features:
+        """Embed crops from `cut_crops`. `is_quick` does without their mirror images."""
         embeddings = np.empty((len(crops), self.spec.dimensions), np.float32)
-        qualities = np.ones(len(crops), np.float32)
+        qualities, visible = ratings = np.ones((2, len(crops)), np.float32)
         for row, face in enumerate(without_margin(crops)):
-            embeddings[row], *quality = self._network.run(face[None])
-            if quality:
-                qualities[row] = quality[0].item()
+            embeddings[row], *rated = self._network.run(face[None])
+            ratings[: len(rated), row] = [rating.item() for rating in rated]
             if self.spec.mirror and not is_quick and qualities[row] >= self.spec.sure_quality:
                 embeddings[row] += self._network.run(cv2.flip(face, 1)[None])[0][0]
-        return unit(embeddings), qualities
+        return Features(unit(embeddings), qualities, visible)

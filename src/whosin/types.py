@@ -16,6 +16,13 @@ Progress = Callable[[int, int], None]
 """Told how many files, or seconds of a video, are done, and of how many."""
 
 PASSING_SECONDS = 5
+WHOLE_SHARE = 0.85
+"""A face that shows less of itself is `partial` evidence."""
+
+
+def evidence_of(*visible: float | None) -> Evidence:
+    """Say what a match rests on, from the visible share of each face in it."""
+    return "face" if all(share is None or share >= WHOLE_SHARE for share in visible) else "partial"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,8 @@ class Face:
     embedding: np.ndarray | None = field(default=None, repr=False)
     quality: float | None = None
     """From 0 to 1: how far the embedder trusts its own embedding."""
+    visible: float | None = None
+    """The share of the face that shows: about 1 if it is plain, and a half under a mask."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +61,7 @@ class Faces(Sequence[Face]):
     qualities: np.ndarray | None = field(default=None, repr=False)
     model: str | None = None
     """The embedder's checksum. Embeddings of different models cannot be compared."""
+    visible: np.ndarray | None = field(default=None, repr=False)
 
     @property
     def angles(self) -> np.ndarray:
@@ -89,6 +99,7 @@ class Faces(Sequence[Face]):
                 cut_off=bool(self.cut_off[index]),
                 embedding=None if self.embeddings is None else self.embeddings[index],
                 quality=None if self.qualities is None else float(self.qualities[index]),
+                visible=None if self.visible is None else float(self.visible[index]),
             )
         return replace(self, **_rows_of(self, index))
 

@@ -57,7 +57,8 @@ def _file_faces(sql: Connection, pack: Pack, asset: int, record: PhotoRecord) ->
         old = int(sightings[continued[row]]) if row in continued else None
         sighting = _emptied(sql, asset, old)
         regions.append(faces.add_face(sql, sighting, face, jpeg))
-    faces.save_features(sql, pack.embedder.sha256, regions, *record.faces[rows].features())
+    kept = record.faces[rows]
+    faces.save_features(sql, pack.embedder.sha256, regions, *kept.features(), kept.visible)
 
 
 def _file_tracks(sql: Connection, pack: Pack, asset: int, record: VideoRecord) -> None:
@@ -73,7 +74,8 @@ def _file_tracks(sql: Connection, pack: Pack, asset: int, record: VideoRecord) -
         old.pop(sighting, None)
         trails.save(sql, sighting, track.trail)
         regions = [faces.add_face(sql, sighting, s.face, s.jpeg, s.time) for s in track.samples]
-        faces.save_features(sql, pack.embedder.sha256, regions, *track.features())
+        visible = np.array([sample.face.visible for sample in track.samples], float)
+        faces.save_features(sql, pack.embedder.sha256, regions, *track.features(), visible)
     faces.delete_sightings(sql, old)
 
 

@@ -73,7 +73,8 @@ def renew_embeddings(database: Database, pack: Pack) -> None:
     for start in range(0, len(regions), _CROPS_PER_COMMIT):
         with database.reading() as sql:
             crops = faces.crops_of_regions(sql, regions[start : start + _CROPS_PER_COMMIT])
-        features = reader_for(pack).embedder.embed(np.stack([*map(jpeg.decode, crops.values())]))
+        pixels = np.stack([*map(jpeg.decode, crops.values())])
+        features = reader_for(pack).embedder.describe(pixels)
         with database.writing() as sql:
             faces.save_features(sql, embedder, list(crops), *features)
     with database.writing() as sql:

@@ -18,11 +18,14 @@ class Pixels(Table, frozen=True):
     deviation: tuple[float, float, float] = (1, 1, 1)
 
 
-class NetworkSpec(Table, frozen=True):
+class FileSpec(Table, frozen=True):
     file: str
     sha256: str
     licence: str
     training_data: str
+
+
+class NetworkSpec(FileSpec, frozen=True):
     outputs: tuple[str, ...]
     pixels: Pixels
 
@@ -46,8 +49,15 @@ class DetectorSpec(NetworkSpec, frozen=True):
     calibration: Calibration = Calibration()
 
 
-class EmbedderSpec(NetworkSpec, frozen=True):
-    """`outputs` names the embedding, then the quality if the network has one."""
+class ProjectionSpec(FileSpec, frozen=True):
+    """A NumPy file of the matrix that the sliding loss has learnt for an embedder's map."""
+
+    embedder: str
+    """The checksum of that embedder."""
+
+
+class EmbedderSpec(NetworkSpec, frozen=True, omit_defaults=True):
+    """`outputs` names the embedding, then the quality and the visible share if it has them."""
 
     input_size: Literal[112]
     dimensions: int
@@ -57,6 +67,9 @@ class EmbedderSpec(NetworkSpec, frozen=True):
     """A face of lower quality may join a person, but never starts one."""
     mirror: bool = False
     """Whether to add the mirror image's embedding, for faces of sure quality."""
+    map_output: str | None = None
+    """The output that runs on any input size, for Dynamic Feature Matching."""
+    projection: ProjectionSpec | None = None
 
 
 class PlacerSpec(NetworkSpec, frozen=True):

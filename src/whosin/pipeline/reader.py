@@ -77,10 +77,9 @@ class FaceReader:
         pixels = picture.pixels(reduction)
         return cut_crops(pixels, faces.landmarks * picture.scale_of(pixels))
 
-    def embed(self, faces: Faces, crops: np.ndarray) -> Faces:
-        embeddings, qualities = self.embedder.embed(crops)
-        model = self.pack.embedder.sha256
-        return replace(faces, embeddings=embeddings, qualities=qualities, model=model)
+    def embed(self, faces: Faces, crops: np.ndarray, *, is_quick: bool = False) -> Faces:
+        features = self.embedder.describe(crops, is_quick=is_quick)
+        return replace(faces, **features._asdict(), model=self.pack.embedder.sha256)
 
 
 @functools.lru_cache(maxsize=4)
