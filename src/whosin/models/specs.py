@@ -40,7 +40,7 @@ class Calibration(Table, frozen=True):
 
 
 class DetectorSpec(NetworkSpec, frozen=True):
-    decoding: Literal["lffd"]
+    decoding: Literal["lffd", "boosted"]
     strides: tuple[int, ...]
     min_score: float
     """The default score below which a face is not reported."""
