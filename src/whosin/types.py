@@ -68,6 +68,11 @@ class Faces(Sequence[Face]):
         return roll_angles(self.landmarks)
 
     @property
+    def shares(self) -> np.ndarray:
+        """`visible`, or ones where nothing has rated it."""
+        return np.ones(len(self), np.float32) if self.visible is None else self.visible
+
+    @property
     def main_index(self) -> int | None:
         """The index of the face that the photo is about: large, central and sure."""
         size = self.width, self.height
@@ -309,6 +314,8 @@ class Hit:
     evidence: Evidence | None
     appearance: Appearance | None = None
     """The stored face that matched, when faces and not people are ranked."""
+    reason: str | None = None
+    """Why it cannot be told who this is. A plain stranger has none."""
 
 
 @dataclass(frozen=True)

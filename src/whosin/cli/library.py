@@ -76,6 +76,7 @@ def find(
     faces: Annotated[
         bool, Option("--faces", help="Rank appearances, with their files and times.")
     ] = False,
+    partial: Annotated[bool, Option("--partial", help="The photo is a piece of a face.")] = False,
     aligned: options.Aligned = False,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
@@ -84,7 +85,9 @@ def find(
     """Say who each face in a photo is."""
     (path,) = options.existing(photo)
     with whosin.Library(file, models=models, create=False) as library:
-        hits = library.find(path, top=top, threshold=threshold, faces=faces, aligned=aligned)
+        hits = library.find(
+            path, top=top, threshold=threshold, faces=faces, partial=partial, aligned=aligned
+        )
     if as_json:
         output.print_json(hits)
     else:
@@ -96,6 +99,9 @@ def find(
             for hit in hits
         ]
         output.print_table(columns, rows)
+        for hit in hits:
+            if hit.reason:
+                output.say(f"Cannot tell who is at {output.box_text(hit.box)}: {hit.reason}.")
     if not hits:
         output.say("No face was found in the photo.")
 

@@ -1,7 +1,7 @@
 """`detect`, `embed` and `verify`."""
 
+import functools
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -26,7 +26,7 @@ def detect(
     as_json: options.AsJson = False,
 ) -> None:
     """Find the faces in photos."""
-    verb = partial(whosin.detect, min_score=min_score, models=models)
+    verb = functools.partial(whosin.detect, min_score=min_score, models=models)
     _list_faces(verb, paths, exclude or [], draw, as_json)
 
 
@@ -40,7 +40,7 @@ def embed(
     as_json: options.AsJson = False,
 ) -> None:
     """Find the faces in photos, with their embeddings (printed by --json)."""
-    verb = partial(whosin.embed, min_score=min_score, aligned=aligned, models=models)
+    verb = functools.partial(whosin.embed, min_score=min_score, aligned=aligned, models=models)
     _list_faces(verb, paths, exclude or [], None, as_json)
 
 
@@ -51,6 +51,7 @@ def verify(
     first_face: Annotated[int | None, Option(help="A's face, as `detect` numbers it.")] = None,
     second_face: Annotated[int | None, Option(help="B's face, as `detect` numbers it.")] = None,
     threshold: options.Threshold = None,
+    partial: Annotated[bool, Option("--partial", help="B is a piece of a face.")] = False,
     aligned: options.Aligned = False,
     models: options.Models = "builtin",
     as_json: options.AsJson = False,
@@ -61,6 +62,7 @@ def verify(
         first_face=first_face,
         second_face=second_face,
         threshold=threshold,
+        partial=partial,
         aligned=aligned,
         models=models,
     )
@@ -71,7 +73,8 @@ def verify(
     else:
         verdict = "The same person" if match.same else "Different people"
         print(f"{verdict}: similarity {match.similarity:.2f}, threshold {match.threshold:.2f}.")
-        print(f"Compared the faces at {' and '.join(map(output.box_text, match.boxes))}.")
+        shown = "what shows of " if match.evidence == "partial" else ""
+        print(f"Compared {shown}the faces at {' and '.join(map(output.box_text, match.boxes))}.")
 
 
 def _list_faces(

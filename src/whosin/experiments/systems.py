@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec import structs
+from msgspec import to_builtins
 
 from whosin.api import batch, photos
 from whosin.box_tables import Detections
@@ -43,7 +43,7 @@ class System:
     def about(self) -> dict[str, Any]:
         """Return what it takes to repeat the evaluation."""
         if pack := self.pack:
-            thresholds = {"min_score": pack.detector.min_score} | structs.asdict(pack.thresholds)
+            thresholds = {"min_score": pack.detector.min_score} | to_builtins(pack.thresholds)
             models = {"detector": pack.detector.sha256, "embedder": pack.embedder.sha256}
             return {"checksums": models, "thresholds": thresholds, "device": "cpu"}
         return {"checksums": {self.file.name: checksum(self.file)} if self.file.is_file() else {}}

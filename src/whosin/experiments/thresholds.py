@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from whosin.api import batch
 from whosin.api.photos import embed_main_face
@@ -16,7 +17,6 @@ from whosin.identity.gallery import Gallery
 from whosin.identity.grouping import Crowd, regroup
 from whosin.identity.standing import Standing, standings
 from whosin.models.pack import Pack, load_pack
-from whosin.models.specs import Thresholds
 from whosin.types import Faces, Progress
 
 _FALSE_MATCH_RATE = 1e-4
@@ -50,7 +50,7 @@ def fit_thresholds(folder: Path, data: Path, progress: Progress | None = None) -
         "per_decade": verify - roc.threshold_at(10 * _FALSE_MATCH_RATE),
     }
     figures = {name: round(value, 3) for name, value in figures.items()}
-    replace(pack, thresholds=Thresholds(**figures)).save()
+    replace(pack, thresholds=structs.replace(pack.thresholds, **figures)).save()
     return figures | {"true_accepts": roc.tpr_at(_FALSE_MATCH_RATE) or 0.0} | grouped
 
 

@@ -6,39 +6,73 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from whosin.geometry import unit
+from whosin.identity import handicaps as handicapping
 from whosin.identity.grouping import MARGIN, examples_of, summed
-from whosin.identity.neighbours import nearest
 
 
 class Ranked(NamedTuple):
     key: int
     similarity: float
+    rise: float = 0
+    """What this match needs above the threshold for whole faces."""
+
+    @property
+    def merit(self) -> float:
+        return self.similarity - self.rise
 
 
 @dataclass(frozen=True)
 class Gallery:
-    """A unit vector for each key."""
+    """A unit vector for each key. The keys ascend."""
 
     keys: np.ndarray
     vectors: np.ndarray
     named: np.ndarray
+    handicaps: np.ndarray
+    counts: np.ndarray
+    """Of the faces that are pooled in each vector."""
+
+    @classmethod
+    def of_faces(cls, keys: np.ndarray, embeddings: np.ndarray, handicaps: np.ndarray) -> Self:
+        return cls(keys, embeddings, np.zeros(len(keys), bool), handicaps, np.ones(len(keys), int))
 
     @classmethod
     def of_people(
-        cls, embeddings: np.ndarray, people: np.ndarray, standings: np.ndarray, named: np.ndarray
+        cls,
+        embeddings: np.ndarray,
+        people: np.ndarray,
+        standings: np.ndarray,
+        named: np.ndarray,
+        handicaps: np.ndarray | None = None,
     ) -> Self:
         """Pool each person's examples into one template."""
         examples = examples_of(people, standings, named)
-        keys, first, members = np.unique(people[examples], return_index=True, return_inverse=True)
+        keys, first, members, counts = np.unique(people[examples], True, True, True)
         templates = unit(summed(embeddings[examples], members, len(keys)))
-        return cls(keys, templates, named[examples][first])
+        pooled = handicapping.none(len(keys))
+        if handicaps is not None:
+            pooled[:] = summed(handicaps[examples], members, len(keys)) / counts[:, None]
+        return cls(keys, templates, named[examples][first], pooled, counts)
 
-    def rank(self, probe: np.ndarray, count: int) -> list[Ranked]:
-        _, rows, similarities = nearest(probe[None], self.vectors, count, -np.inf)
-        return list(map(Ranked, self.keys[rows].tolist(), similarities.clip(-1, 1).tolist()))
+    def rank(self, probe: np.ndarray, count: int, handicap: np.ndarray | None) -> list[Ranked]:
+        """Return the best by merit; with no handicap for the probe, by similarity alone."""
+        similarities = self.vectors @ probe
+        rises = np.zeros_like(similarities)
+        if handicap is not None:
+            rises = handicapping.rises(handicap, self.handicaps)
+        costs = rises - similarities
+        rows = (
+            np.argpartition(costs, count)[:count] if count < len(costs) else np.arange(len(costs))
+        )
+        rows = rows[np.lexsort((rows, costs[rows]))]
+        columns = self.keys[rows], similarities[rows].clip(-1, 1), rises[rows]
+        return list(map(Ranked, *(column.tolist() for column in columns)))
+
+    def rows_of(self, ranking: list[Ranked]) -> np.ndarray:
+        return self.keys.searchsorted([ranked.key for ranked in ranking])
 
     def is_tie(self, ranking: list[Ranked]) -> bool:
         """Whether the best two are different named people, too close to choose between."""
-        if len(ranking) < 2 or ranking[0].similarity - ranking[1].similarity >= MARGIN:
+        if len(ranking) < 2 or ranking[0].merit - ranking[1].merit >= MARGIN:
             return False
-        return bool(self.named[np.searchsorted(self.keys, [r.key for r in ranking[:2]])].all())
+        return bool(self.named[self.rows_of(ranking[:2])].all())

@@ -1,11 +1,13 @@
 """Sorts new faces into the people already known, and into new ones."""
 
+import functools
 import itertools
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from whosin.identity.handicaps import joined, none, opposed
 from whosin.identity.linkage import Groups
 from whosin.identity.neighbours import nearest
 from whosin.identity.standing import Standing
@@ -29,6 +31,12 @@ class Crowd:
     """Whether the user has named the face's person, or chosen it. Two such are two people."""
     fresh: np.ndarray
     """Whether the face is yet to be compared with the others."""
+    handicaps: np.ndarray | None = None
+
+    @functools.cached_property
+    def rows(self) -> np.ndarray:
+        handicaps = none(len(self.groups)) if self.handicaps is None else self.handicaps
+        return joined(self.embeddings, handicaps)
 
 
 def moments(assets: np.ndarray, spans: np.ndarray) -> list[set[Hashable]]:
@@ -57,7 +65,7 @@ def regroup(crowd: Crowd, threshold: float) -> np.ndarray:
     changed = np.unique(result[crowd.fresh & examples])
     # An older doubtful face needs another look only if a group near it has changed.
     older = np.flatnonzero(doubtful & ~crowd.fresh)
-    near = older[nearest(crowd.embeddings[older], groups.means[changed], 1, threshold)[0]]
+    near = older[nearest(crowd.rows[older], opposed(groups.means[changed]), 1, threshold)[0]]
     waiting = np.union1d(np.flatnonzero(doubtful & crowd.fresh), near)
     for face, group in _joins(crowd, waiting, groups, threshold):
         result[face] = group
@@ -88,7 +96,7 @@ def _as_groups(crowd: Crowd, members: np.ndarray, examples: np.ndarray) -> Group
         claims[group] |= own
     for group in np.unique(members[crowd.named]):
         claims[group].add(_NAMED)
-    sums = summed(crowd.embeddings[examples], members[examples], count)
+    sums = summed(crowd.rows[examples], members[examples], count)
     return Groups(sums, np.bincount(members[examples], minlength=count), claims)
 
 
@@ -98,9 +106,9 @@ def _torn_between_names(
     """Find the faces that resemble two named people about equally."""
     examples = examples_of(members, crowd.standings, crowd.named) & crowd.named
     _, people, counts = np.unique(members[examples], return_inverse=True, return_counts=True)
-    means = summed(crowd.embeddings[examples], people, len(counts))
+    means = summed(crowd.rows[examples], people, len(counts))
     means /= counts[:, None]
-    rows, _, scores = nearest(crowd.embeddings[among], means, 2, threshold - MARGIN)
+    rows, _, scores = nearest(crowd.rows[among], opposed(means), 2, threshold - MARGIN)
     rows = np.flatnonzero(among)[rows]
     torn = np.zeros(len(members), bool)
     torn[rows[1:][(rows[1:] == rows[:-1]) & (scores[:-1] - scores[1:] < MARGIN)]] = True
@@ -113,7 +121,7 @@ def _joins(
     """Give each face to the group that it plainly resembles most, without changing that group."""
     alive = groups.alive()
     rows, columns, scores = nearest(
-        crowd.embeddings[faces], groups.means[alive], 2, threshold - MARGIN
+        opposed(crowd.rows[faces]), groups.means[alive], 2, threshold - MARGIN
     )
     pairs = zip(scores.tolist(), faces[rows].tolist(), alive[columns].tolist(), strict=True)
     offers = []

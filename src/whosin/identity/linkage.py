@@ -10,13 +10,14 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from whosin.identity.handicaps import opposed
 from whosin.identity.neighbours import nearest
 
 _NEIGHBOURS = 16
 
 
 class Groups:
-    """Groups of vectors. Two that hold the same claim, such as one photo, never merge."""
+    """Groups of `handicaps.joined` rows. Two with the same claim, such as a photo, never merge."""
 
     def __init__(self, sums: np.ndarray, counts: np.ndarray, claims: list[set[Hashable]]) -> None:
         self.counts, self.claims = counts.copy(), claims
@@ -47,7 +48,7 @@ class Groups:
         while len(changed):
             alive = self.alive()
             rows, columns, scores = nearest(
-                self.means[changed], self.means[alive], _NEIGHBOURS, threshold
+                opposed(self.means[changed]), self.means[alive], _NEIGHBOURS, threshold
             )
             edges = zip(
                 (-scores).tolist(), changed[rows].tolist(), alive[columns].tolist(), strict=True
@@ -62,7 +63,7 @@ class Groups:
             first, second = sorted(map(self.root, ends), key=lambda group: -self.counts[group])
             if not self.can_merge(first, second):
                 continue
-            score = float(self.means[first] @ self.means[second])
+            score = float(self.means[first] @ opposed(self.means[second]))
             if score < threshold:
                 continue
             # A merge only lowers the best score, so a stale edge can wait for its new turn.

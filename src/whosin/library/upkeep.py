@@ -6,6 +6,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
+from whosin.identity import handicaps
 from whosin.identity.grouping import Crowd, moments, regroup
 from whosin.identity.standing import standings
 from whosin.imaging import jpeg
@@ -60,6 +61,7 @@ def crowd_of(sql: Connection, pack: Pack, stored: StoredFaces, decided: set[int]
         groups=np.where(ungrouped, -stored.sightings, stored.people),
         named=np.isin(stored.people, list(decided)),
         fresh=ungrouped | np.isin(stored.people, people.unsettled(sql)),
+        handicaps=handicaps.of_faces(pack.thresholds, stored.visible),
     )
 
 

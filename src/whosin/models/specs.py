@@ -4,6 +4,7 @@ import math
 from typing import Literal
 
 import msgspec
+import numpy as np
 
 
 class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -84,6 +85,20 @@ class AttributesSpec(NetworkSpec, frozen=True):
     """`outputs` names the logits of each year of age, of a woman, and of each expression."""
 
 
+class Rise(Table, frozen=True):
+    """What a threshold gains by the visible share of a face: linear between these points."""
+
+    shares: tuple[float, ...] = (1,)
+    rises: tuple[float, ...] = (0,)
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.shares) == len(self.rises) or sorted(self.shares) != list(self.shares):
+            raise ValueError("Shares must ascend, with one rise for each")
+
+    def at(self, visible: np.ndarray | float) -> np.ndarray:
+        return np.interp(np.asarray(visible), self.shares, self.rises)
+
+
 class Thresholds(Table, frozen=True):
     """Similarities, fitted by `whosin fit`."""
 
@@ -95,6 +110,13 @@ class Thresholds(Table, frozen=True):
     """A stranger reaches this with one known person in 10,000."""
     per_decade: float
     """The rise that makes a false match ten times rarer."""
+    covered: Rise = Rise()
+    """For each face that is masked, covered or cut off."""
+    both_covered: Rise = Rise((0.4, 0.9), (0.15, 0))
+    """The further rise when both are."""
+    piece: Rise = Rise((0.2, 0.9), (0.12, 0.02))
+    """Over `verify`, for a piece of a face against a whole one."""
+    piece_per_decade: float = 0.09
 
     @property
     def doubt(self) -> float:
@@ -103,4 +125,12 @@ class Thresholds(Table, frozen=True):
 
     def find_among(self, people: int) -> float:
         """Return the threshold that names at most one stranger in a hundred."""
-        return self.find + self.per_decade * math.log10(max(people / 100, 1))
+        return self.find + self.per_decade * _decades(people)
+
+    def find_piece_among(self, people: int) -> float:
+        """The same for a piece, before its rise."""
+        return self.verify + self.piece_per_decade * _decades(people)
+
+
+def _decades(people: int) -> float:
+    return math.log10(max(people / 100, 1))

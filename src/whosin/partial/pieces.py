@@ -21,6 +21,11 @@ _REGIONS = {
 }
 
 
+def face_side(landmarks: np.ndarray) -> float:
+    """Return the side of the square that alignment cuts around (5, 2) landmarks."""
+    return FACE_SIDE / max(np.hypot(*fit_similarity(landmarks, TEMPLATE)[0, :2]), 1e-9)
+
+
 def visible_share(landmarks: np.ndarray, box: np.ndarray) -> float:
     """Return the share of the face with these (5, 2) landmarks that lies in a box."""
     oval = move_points(_OVAL, invert(fit_similarity(landmarks, TEMPLATE)))
@@ -42,7 +47,7 @@ def random_box(
     landmarks: np.ndarray, size: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     """Return a box of any shape on a face, in whole pixels of a (width, height) image."""
-    side = FACE_SIDE / np.hypot(*fit_similarity(landmarks, TEMPLATE)[0, :2])
+    side = face_side(landmarks)
     low = np.maximum(landmarks.mean(axis=0) - side * np.array([0.5, 0.55]), 0)
     room = np.minimum(low + side, size) - low
     sides = np.minimum(rng.uniform(_LEAST_SIDE, 1, 2) * side, room)

@@ -15,6 +15,7 @@ from whosin.imaging.align import FACE_SIDE, TEMPLATE, cut_crops
 from whosin.media.picture import Picture
 from whosin.models.engine import Network
 from whosin.models.pack import Pack
+from whosin.partial.placing import Placer
 from whosin.types import Faces
 
 # A large picture is searched at a half or a quarter of its size, while this side is left.
@@ -44,6 +45,13 @@ class FaceReader:
         return Embedder(
             spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs, shape)
         )
+
+    @functools.cached_property
+    def placer(self) -> Placer | None:
+        if (spec := self.pack.placer) is None:
+            return None
+        shape = (1, spec.input_size, spec.input_size)
+        return Placer(spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs, shape))
 
     def detect(
         self, picture: Picture, min_score: float | None = None, *, is_thorough: bool = True

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from whosin.api.library.base import Base, path_or_id
-from whosin.api.photos import embed
+from whosin.api.photos import embed, open_piece
 from whosin.errors import UsageError
 from whosin.library import browsing, correcting, naming, questions
 from whosin.library.browsing import Filter, Match
@@ -109,20 +109,28 @@ class Looking(Base):
         top: int | None = None,
         threshold: float | None = None,
         faces: bool = False,
+        partial: bool = False,
         aligned: bool = False,
         bgr: bool = False,
     ) -> list[Hit]:
         """Say who each face in a photo is: its `top` matches, or one hit with no person.
 
         `faces` ranks appearances (the best 20 by default) in place of people (the best one).
+        With `partial`, the image is a piece of one face.
         """
         if top is not None and top < 1:
             raise UsageError(f"top must be 1 or more, not {top}.")
-        probes = embed(image, aligned=aligned, bgr=bgr, models=self._pack.folder)
+        if partial and aligned:
+            raise UsageError("A piece of a face cannot be aligned; give partial or aligned.")
+        probes = (
+            open_piece(self._pack, image, bgr)
+            if partial
+            else embed(image, aligned=aligned, bgr=bgr, models=self._pack.folder)
+        )
         with self.searching() as (sql, finder):
             if faces:
                 return finder.faces_like(sql, probes, top or 20, threshold)
-            return finder.people_like(probes, top or 1, threshold)
+            return finder.people_like(sql, probes, top or 1, threshold)
 
     def crop(self, appearance: Appearance | int) -> bytes | None:
         """Return the stored picture of a face, as JPEG. A tag has none."""

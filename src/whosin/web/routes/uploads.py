@@ -34,6 +34,7 @@ def verify(
     first_face: int | None = None,
     second_face: int | None = None,
     threshold: float | None = None,
+    partial: bool = False,
     aligned: bool = False,
 ) -> Response:
     match = photos.verify(
@@ -42,6 +43,7 @@ def verify(
         first_face=first_face,
         second_face=second_face,
         threshold=threshold,
+        partial=partial,
         aligned=aligned,
         models=desk.models,
     )
@@ -55,7 +57,11 @@ def find(
     top: Annotated[int | None, Query(le=1000)] = None,
     threshold: float | None = None,
     faces: bool = False,
+    partial: bool = False,
     aligned: bool = False,
 ) -> Response:
     data = photo.file.read()
-    return answer(desk.slow.find(data, top=top, threshold=threshold, faces=faces, aligned=aligned))
+    hits = desk.slow.find(
+        data, top=top, threshold=threshold, faces=faces, partial=partial, aligned=aligned
+    )
+    return answer(hits)
