@@ -11,7 +11,7 @@ from whosin.api.library import Library
 from whosin.api.photos import open_photo, reference_face
 from whosin.errors import UsageError
 from whosin.identity.gallery import Gallery
-from whosin.identity.linking import Roster, described, link
+from whosin.identity.linking import Roster, described, handicaps_of, link
 from whosin.identity.picking import Lineup
 from whosin.imaging.resample import resize
 from whosin.media.output import new_file
@@ -138,9 +138,11 @@ def _names(
     library: Library, pack: Pack, tracks: Sequence[Track], people: np.ndarray
 ) -> dict[int, str]:
     embeddings, standings = described(pack, tracks)
-    pooled = Gallery.of_people(embeddings, people, standings, people > 0)
+    pooled = Gallery.of_people(
+        embeddings, people, standings, people > 0, handicaps_of(pack, tracks)
+    )
     with library.searching() as (_, finder):
-        names = map(finder.name_of, pooled.vectors)
+        names = map(finder.name_of, pooled.vectors, pooled.handicaps)
         return {key: name for key, name in zip(pooled.keys.tolist(), names, strict=True) if name}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from whosin.geometry import unit
+from whosin.identity import handicaps
 from whosin.identity.grouping import Crowd, moments, regroup
 from whosin.identity.standing import Standing, standings
 from whosin.models.pack import Pack
@@ -21,6 +22,10 @@ def described(pack: Pack, tracks: Sequence[Track]) -> tuple[np.ndarray, np.ndarr
     return embeddings, standings(pack, boxes, scores, qualities)
 
 
+def handicaps_of(pack: Pack, tracks: Sequence[Track]) -> np.ndarray:
+    return handicaps.of_faces(pack.thresholds, np.array([track.visible for track in tracks]))
+
+
 def spans_of(tracks: Sequence[Track]) -> np.ndarray:
     return np.reshape([(track.trail.start, track.trail.end) for track in tracks], (-1, 2))
 
@@ -29,9 +34,8 @@ def link(pack: Pack, tracks: Sequence[Track]) -> np.ndarray:
     """Return each track's person, counted from 1 in the order of the tracks."""
     embeddings, standing = described(pack, tracks)
     rows, everyone = np.arange(len(tracks)), np.ones(len(tracks), bool)
-    crowd = Crowd(
-        embeddings, moments(rows * 0, spans_of(tracks)), standing, rows, ~everyone, everyone
-    )
+    when, own = moments(rows * 0, spans_of(tracks)), handicaps_of(pack, tracks)
+    crowd = Crowd(embeddings, when, standing, rows, ~everyone, everyone, own)
     numbers: dict[int, int] = {}
     groups = regroup(crowd, pack.thresholds.group).tolist()
     return np.array([numbers.setdefault(group, len(numbers) + 1) for group in groups], int)
@@ -43,11 +47,13 @@ class Roster:
     def __init__(self, pack: Pack) -> None:
         self._pack = pack
         self._sums: dict[int, np.ndarray] = {}
+        self._visible: dict[int, float] = {}
 
     def remember(self, person: int, track: Track) -> None:
         (embedding,), (standing,) = described(self._pack, [track])
         if standing == Standing.CLEAR:
             self._sums[person] = self._sums.get(person, 0) + embedding
+            self._visible[person] = max(self._visible.get(person, 0), track.visible)
 
     def recognise(self, track: Track, on_screen: Collection[int]) -> int | None:
         (embedding,), (standing,) = described(self._pack, [track])
@@ -55,5 +61,8 @@ class Roster:
         if standing == Standing.UNUSABLE or not absent:
             return None
         similarities = unit(np.array([self._sums[person] for person in absent])) @ embedding
+        shares = np.array([track.visible, *(self._visible[person] for person in absent)])
+        own = handicaps.of_faces(self._pack.thresholds, shares)
+        similarities -= handicaps.rises(own[0], own[1:])
         is_match = similarities.max() >= self._pack.thresholds.find_among(len(absent))
         return absent[similarities.argmax()] if is_match else None

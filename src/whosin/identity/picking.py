@@ -6,10 +6,11 @@ import numpy as np
 
 from whosin.identity.gallery import Gallery
 from whosin.identity.grouping import moments
-from whosin.identity.linking import described, spans_of
+from whosin.identity.linking import described, handicaps_of, spans_of
 from whosin.identity.standing import Standing
 from whosin.models.pack import Pack
 from whosin.tracking.track import Track
+from whosin.types import WHOLE_SHARE
 
 # The eyes are about 0.87 of their height above the mouth apart; this is a turn of some 45 degrees.
 _FRONTAL_EYES = 0.6
@@ -27,10 +28,13 @@ class Lineup:
         pooled = Gallery.of_people(self._embeddings, people, self._standings, people < 0)
         is_pooled, together = np.isin(people, pooled.keys), self._embeddings.copy()
         together[is_pooled] = pooled.vectors[pooled.keys.searchsorted(people[is_pooled])]
-        # A profile often fails to match its own person, so it cannot show that it is someone else.
+        # A profile or a covered face often fails to match its own person, so it cannot show that
+        # it is someone else.
         is_telling = (self._standings == Standing.CLEAR) & np.array(
             [*map(_faces_the_camera, tracks)], bool
         )
+        is_telling &= np.array([track.visible for track in tracks]) >= WHOLE_SHARE
+        self._rises = handicaps_of(pack, tracks)[:, :1]
         self._is_known = np.isin(people, people[is_telling])
         self._alone = self._embeddings @ wanted.T
         self._best = np.maximum(self._alone, together @ wanted.T)
@@ -38,7 +42,7 @@ class Lineup:
     def surely(self) -> np.ndarray:
         """Of two tracks that are on screen together, only the more alike is one person."""
         thresholds = self._thresholds
-        alike = (self._best >= thresholds.find) & (self._alone >= thresholds.doubt)
+        alike = (self._best - self._rises >= thresholds.find) & (self._alone >= thresholds.doubt)
         alike &= self._standings[:, None] > Standing.UNUSABLE
         sure = np.zeros(len(alike), bool)
         when = moments(np.zeros(len(alike), int), spans_of(self._tracks))

@@ -3,18 +3,19 @@
 import functools
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
-from whosin.errors import ModelError
+from whosin.errors import ModelError, UsageError
+from whosin.models import boosted
 from whosin.models.body_specs import AppearanceSpec, PeopleSpec
 from whosin.models.specs import (
     AttributesSpec,
     DetectorSpec,
     EmbedderSpec,
-    NetworkSpec,
+    FileSpec,
     PlacerSpec,
     Table,
     Thresholds,
@@ -49,7 +50,7 @@ class Pack:
     appearance: AppearanceSpec | None = None
     attributes: AttributesSpec | None = None
 
-    def checked_file(self, spec: NetworkSpec) -> Path:
+    def checked_file(self, spec: FileSpec) -> Path:
         """Return a network's file, once it is known to be the one that the pack describes."""
         file = self.folder / spec.file
         fix = "reinstall whosin" if self.folder == BUILTIN else "copy the pack again"
@@ -68,7 +69,8 @@ def checksum(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
-def load_pack(models: Models = "builtin") -> Pack:
+def load_pack(models: Models = "builtin", detector: str | None = None) -> Pack:
+    """`detector="boosted"` puts that detector in the place of the pack's network."""
     folder = BUILTIN if models == "builtin" else absolute(models)
     try:
         manifest = _parsed((folder / MANIFEST).read_text("utf-8-sig"))
@@ -77,7 +79,14 @@ def load_pack(models: Models = "builtin") -> Pack:
         raise ModelError(message) from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ModelError(f"{folder / MANIFEST} is malformed: {error}") from error
-    return Pack(folder, **msgspec.structs.asdict(manifest))
+    pack = Pack(folder, **msgspec.structs.asdict(manifest))
+    if detector in (None, pack.detector.decoding):
+        return pack
+    if detector != "boosted":
+        known = f"{pack.detector.decoding} or boosted"
+        raise UsageError(f"There is no detector '{detector}'; give {known}.")
+    file = (folder if (folder / boosted.FILE).is_file() else BUILTIN) / boosted.FILE
+    return replace(pack, detector=boosted.boosted_spec(file, checksum(file)))
 
 
 @functools.lru_cache(maxsize=8)

@@ -70,8 +70,8 @@ class Watcher:
     ) -> list[Sample]:
         crops = self._reader.crops(picture, faces[rows])
         # Pooling a track's faces does what a mirror image would.
-        features = self._reader.embedder.embed(crops, is_quick=True)
-        described = zip(faces[rows], *features, crops, strict=True)
+        embedded = self._reader.embed(faces[rows], crops, is_quick=True)
+        described = zip(embedded, *embedded.features(), crops, strict=True)
         return [Sample(time, f, e, float(q), jpeg.encode(crop)) for f, e, q, crop in described]
 
 

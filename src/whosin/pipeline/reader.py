@@ -9,12 +9,13 @@ import numpy as np
 from whosin.detection.candidates import Candidates
 from whosin.detection.detector import Detector
 from whosin.embedding import Embedder
-from whosin.errors import UsageError
+from whosin.errors import ModelError, UsageError
 from whosin.geometry import areas, longer_sides
 from whosin.imaging.align import FACE_SIDE, TEMPLATE, cut_crops
 from whosin.media.picture import Picture
 from whosin.models.engine import Network
 from whosin.models.pack import Pack
+from whosin.partial.maps import Mapper
 from whosin.partial.placing import Placer
 from whosin.types import Faces
 
@@ -52,6 +53,20 @@ class FaceReader:
             return None
         shape = (1, spec.input_size, spec.input_size)
         return Placer(spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs, shape))
+
+    def mapper(self, *, is_projected: bool) -> Mapper:
+        """Load the embedder's trunk, for Dynamic Feature Matching."""
+        spec, folder = self.pack.embedder, self.pack.folder
+        if spec.map_output is None:
+            raise ModelError(f"The embedder of {folder} has no map_output, which DFM needs.")
+        network = Network(self.pack.checked_file(spec), spec.pixels, [spec.map_output])
+        if not is_projected:
+            return Mapper(network)
+        if spec.projection is None or spec.projection.embedder != spec.sha256:
+            raise ModelError(
+                f"{folder} has no projection for its embedder; `whosin train sliding` makes one."
+            )
+        return Mapper(network, np.load(self.pack.checked_file(spec.projection)).astype(np.float32))
 
     def detect(
         self, picture: Picture, min_score: float | None = None, *, is_thorough: bool = True

@@ -40,6 +40,12 @@ class Track:
     def embedding(self) -> np.ndarray:
         return pool(*self.features(), [0])[0]
 
+    @property
+    def visible(self) -> float:
+        """The share of its best face that shows."""
+        share = self.samples[0].face.visible
+        return 1 if share is None else share
+
     def without_crops(self) -> "Track":
         return Track(self.trail, tuple(replace(sample, jpeg=b"") for sample in self.samples))
 
