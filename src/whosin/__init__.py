@@ -16,6 +16,7 @@ from whosin.errors import (
 
 if TYPE_CHECKING:
     from whosin.api.blurring import blur
+    from whosin.api.bodies import detect_people
     from whosin.api.json_form import to_json
     from whosin.api.library import Library
     from whosin.api.photos import detect, draw, embed, verify
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from whosin.types import (
         Appearance,
         BlurReport,
+        Bodies,
+        Body,
         Card,
         ExportReport,
         Face,
@@ -44,6 +47,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Appearance",
     "BlurReport",
+    "Bodies",
+    "Body",
     "Card",
     "DataError",
     "ExportReport",
@@ -72,6 +77,7 @@ __all__ = [
     "WhosinError",
     "blur",
     "detect",
+    "detect_people",
     "draw",
     "embed",
     "to_json",
@@ -80,7 +86,15 @@ __all__ = [
 ]
 
 # Loaded on first use, so that importing whosin, and `whosin --help`, cost next to nothing.
-_HOMES = ("types", "api.json_form", "api.photos", "api.library", "api.videos", "api.blurring")
+_HOMES = (
+    "types",
+    "api.json_form",
+    "api.photos",
+    "api.bodies",
+    "api.library",
+    "api.videos",
+    "api.blurring",
+)
 
 
 def __getattr__(name: str) -> Any:

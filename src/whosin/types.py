@@ -12,6 +12,8 @@ from whosin.geometry import prominences, roll_angles
 
 Box = tuple[float, float, float, float]
 Evidence = Literal["face", "partial", "body", "track", "user"]
+Parts = dict[str, np.ndarray]
+"""For each part of a person, a unit vector per instance: NaN where the part did not fire."""
 Progress = Callable[[int, int], None]
 """Told how many files, or seconds of a video, are done, and of how many."""
 
@@ -107,6 +109,51 @@ class Faces(Sequence[Face]):
                 visible=None if self.visible is None else float(self.visible[index]),
             )
         return replace(self, **_rows_of(self, index))
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """One person, seen from any side."""
+
+    box: Box
+    score: float
+    head: Box
+    """It may reach outside the image."""
+    face: Face | None
+    """None if they are turned away."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bodies(Sequence[Body]):
+    """The people of one image, best first: a sequence of `Body`, held as parallel arrays."""
+
+    width: int
+    height: int
+    boxes: np.ndarray
+    scores: np.ndarray
+    heads: np.ndarray = field(repr=False)
+    face_rows: np.ndarray = field(repr=False)
+    """Each body's index in `faces`, or -1."""
+    faces: Faces = field(repr=False)
+    """All of the image's faces, with a body or not."""
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @overload
+    def __getitem__(self, index: int) -> Body: ...
+    @overload
+    def __getitem__(self, index: slice | np.ndarray | list[int]) -> Self: ...
+    def __getitem__(self, index: int | slice | np.ndarray | list[int]) -> Body | Self:
+        if not isinstance(index, int | np.integer):
+            return replace(self, **_rows_of(self, index))
+        box, head, row = (
+            self.boxes[index].tolist(),
+            self.heads[index].tolist(),
+            self.face_rows[index],
+        )
+        face = self.faces[row] if row >= 0 else None
+        return Body(tuple(box), float(self.scores[index]), tuple(head), face)
 
 
 @dataclass(frozen=True)
@@ -251,6 +298,7 @@ class Question:
     appearances: tuple[int, ...]
     proposal: Card | None
     similarity: float | None
+    evidence: Evidence = "face"
 
 
 @dataclass(frozen=True)

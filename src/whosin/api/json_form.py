@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whosin.types import Face, Faces, Tracks
+from whosin.types import Bodies, Face, Faces, Tracks
 
 _ARRAY_DECIMALS = 7
 
@@ -24,6 +24,8 @@ def plain(value: object) -> Any:
         case Faces():
             about = {"width": value.width, "height": value.height, "model": value.model}
             return plain(_present(about) | {"faces": list(value)})
+        case Bodies():
+            return plain({"width": value.width, "height": value.height, "people": list(value)})
         case Face():
             return plain(_present(vars(value)))
         case dict():

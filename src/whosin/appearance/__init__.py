@@ -1,0 +1,1 @@
+"""What a person looks like apart from their face: pose, and the parts of a body."""

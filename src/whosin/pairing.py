@@ -1,0 +1,19 @@
+"""Bipartite matching."""
+
+import numpy as np
+
+
+def best_pairs(merits: np.ndarray) -> dict[int, int]:
+    """Pair rows with columns one to one, for the greatest sum. A merit of 0 or less is no pair.
+
+    >>> best_pairs(np.array([[0.9, 0.8], [0.7, 0.0], [0.0, 0.0]]))
+    {0: 1, 1: 0}
+    """
+    rows, columns = np.nonzero(merits > 0)
+    # SciPy takes longer to import than most jobs take, and is needed only where pairs compete.
+    if len(set(rows.tolist())) < len(rows) or len(set(columns.tolist())) < len(columns):
+        from scipy.optimize import linear_sum_assignment
+
+        rows, columns = linear_sum_assignment(np.maximum(merits, 0), maximize=True)
+    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+    return {row: column for row, column in pairs if merits[row, column] > 0}
