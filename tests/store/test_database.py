@@ -32,6 +32,17 @@ def test_a_library_of_format_1_opens_whole(tmp_path):
         assert (library.undo(), len(library.people())) == ("tag", 3)
 
 
+def test_an_upgraded_library_has_the_schema_of_a_new_one(library, tmp_path):
+    def schema(file):
+        with closing(sqlite3.connect(file)) as sql:
+            objects = sql.execute("SELECT type, name FROM sqlite_schema").fetchall()
+            columns = {o: sql.execute(f"PRAGMA table_info({o[1]})").fetchall() for o in objects}
+            return sql.execute("PRAGMA user_version").fetchone(), columns
+
+    whosin.Library(old := shutil.copy(RELEASED, tmp_path)).close()
+    assert schema(old) == schema(library.file) != schema(shutil.copy(RELEASED, tmp_path / "1"))
+
+
 @pytest.mark.parametrize("content", [b"x", b"notes " * 500, HOPPER.read_bytes()], ids=len)
 def test_a_file_that_is_no_library_is_refused_and_left_alone(tmp_path, content):
     (file := tmp_path / "file").write_bytes(content)

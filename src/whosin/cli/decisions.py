@@ -148,15 +148,17 @@ def forget(
 def tag(
     path: Annotated[str, Argument(help="A scanned photo or video.")],
     person: Annotated[str, Argument(help="An id or a name, which may be new.")],
-    box: Annotated[str, Option(metavar="X1,Y1,X2,Y2", help="In pixels of the upright picture.")],
+    box: Annotated[
+        str | None, Option(metavar="X1,Y1,X2,Y2", help="In pixels of the upright picture.")
+    ] = None,
     start: Time = None,
     end: Time = None,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     as_json: options.AsJson = False,
 ) -> None:
-    """Add a box for someone whom the scan missed; in a video, over a stretch."""
-    corners = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", box)]
+    """Add someone whom the scan missed: to a photo, or in a box; in a video, over a stretch."""
+    corners = None if box is None else list(map(float, re.findall(r"-?\d+(?:\.\d+)?", box)))
     with whosin.Library(file, models=models, create=False) as library:
         _print_person(library.tag(path, person, corners, start=start, end=end), as_json)
 

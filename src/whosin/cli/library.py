@@ -1,7 +1,7 @@
 """The commands that fill a library and read from it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -20,6 +20,9 @@ def scan(
     workers: Annotated[
         int | None, Option(min=1, help="Processes to read with. [default: one per core]")
     ] = None,
+    cues: Annotated[
+        Literal["all", "face"], Option(help="With face, nobody is suggested by their clothes.")
+    ] = "all",
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     as_json: options.AsJson = False,
@@ -27,7 +30,9 @@ def scan(
     """Read new and changed photos and videos, and group their faces into people."""
     roots = options.existing(*paths)
     with whosin.Library(file, models=models) as library, output.progress("Scanning") as progress:
-        report = library.scan(roots, exclude=exclude or (), workers=workers, progress=progress)
+        report = library.scan(
+            roots, exclude=exclude or (), workers=workers, progress=progress, cues=cues
+        )
     output.print_report(report, as_json)
 
 

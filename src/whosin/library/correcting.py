@@ -52,7 +52,8 @@ def reject(sql: Connection, pack: Pack, sightings: Sequence[int], key: PersonKey
         decisions.cite(sql, refused or source, own)
         if refused in (None, source):
             following = _followers(sql, pack, own, source)
-            people.assign(sql, following, naming.release(sql, own)[0], "face")
+            for stranger in naming.release(sql, own)[:1]:
+                people.assign(sql, following, stranger, "face")
 
 
 def dismiss(sql: Connection, sightings: Sequence[int]) -> None:
@@ -75,7 +76,8 @@ def _fit_for(sql: Connection, sightings: list[int], person: int) -> list[int]:
     if not sightings:
         return []
     born, refused = people.born(sql, person) or "", dict(decisions.refusals(sql, person))
-    photos = {held.asset for held in people.holdings(sql, "person", [person]) if not held.in_video}
+    own = people.holdings(sql, "person", [person])
+    photos = {held.asset for held in own if not (held.in_video or held.by_body)}
     return [
         held.sighting
         for held in people.holdings(sql, "sighting", sightings)
@@ -113,18 +115,21 @@ def tag(
     pack: Pack,
     file: Path | int,
     key: PersonKey,
-    box: Sequence[float],
+    box: Sequence[float] | None,
     start: float | None = None,
     end: float | None = None,
 ) -> int:
     asset = scanned_asset(sql, file)
-    width, height = assets.size_of(sql, asset)
+    (width, height), reel = assets.size_of(sql, asset), assets.reel_of(sql, asset)
+    if not reel and (start, end) != (None, None):
+        raise UsageError(f"{file} is a photo, so a tag in it has no start or end.")
+    if box is None:
+        if reel:
+            raise UsageError(f"{file} is a video, so a tag in it needs a box.")
+        return _tag_photo(sql, asset, naming.resolve_or_add(sql, key))
     corners = np.clip(box, 0.0, [width, height] * 2) if len(box) == 4 else np.zeros(4)
     if not (corners[0] < corners[2] and areas(corners) > 0):
         raise UsageError(f"A box is x1, y1, x2, y2 within the picture's {width} x {height} pixels.")
-    reel = assets.reel_of(sql, asset)
-    if not reel and (start, end) != (None, None):
-        raise UsageError(f"{file} is a photo, so a tag in it has no start or end.")
     if not reel and (there := holding_at(sql, asset, corners)):
         if people.name_of(sql, there.person):
             return assign(sql, pack, [there.sighting], key)
@@ -144,12 +149,24 @@ def tag(
     return person
 
 
+def _tag_photo(sql: Connection, asset: int, person: int) -> int:
+    """If the person already appears in the photo, that is confirmed."""
+    there = [h.sighting for h in people.holdings(sql, "asset", [asset]) if h.person == person]
+    if not there:
+        there = [faces.add_sighting(sql, asset)]
+        faces.add_box(sql, there[0], (0, 0, *assets.size_of(sql, asset)), None, "picture")
+    confirm(sql, there, person)
+    return person
+
+
 def holding_at(sql: Connection, asset: int, box: np.ndarray) -> Holding | None:
     """Find the appearance in a photo that a drawn box means. People draw loosely."""
-    places, holdings = trails.in_asset(sql, asset), people.holdings(sql, "asset", [asset])
-    boxes = np.reshape([places[holding.sighting].boxes[0] for holding in holdings], (-1, 4))
-    pairs = pair_up(box[None], boxes, DRAWN_IOU)
-    return holdings[pairs[0]] if pairs else None
+    held = {holding.sighting: holding for holding in people.holdings(sql, "asset", [asset])}
+    places = [(key, trail.boxes[0]) for key, trail in trails.in_asset(sql, asset).items()]
+    places += zip(*faces.boxes_in(sql, asset, "body"), strict=True)
+    places = [place for place in places if place[0] in held]
+    pairs = pair_up(box[None], np.reshape([corners for _, corners in places], (-1, 4)), DRAWN_IOU)
+    return held[places[pairs[0]][0]] if pairs else None
 
 
 def scanned_asset(sql: Connection, file: Path | int) -> int:

@@ -51,7 +51,8 @@ def enrol_regions(sql: Connection, pack: Pack, path: Path, regions: Regions) -> 
     # Tools disagree on whether regions turn with the photo; the faces show which was meant.
     readings = (boxes * size for boxes in regions.readings)
     boxes = max(readings, key=lambda boxes: len(pair_up(boxes, found, correcting.DRAWN_IOU)))
-    no_faces = [trails.in_asset(sql, asset)[sighting] for sighting in faces.dismissed(sql, asset)]
+    places = trails.in_asset(sql, asset)
+    no_faces = [places[sighting] for sighting in faces.dismissed(sql, asset) & places.keys()]
     for name, box in zip(regions.names, boxes, strict=True):
         place = Trail.in_photo(box)
         if there := correcting.holding_at(sql, asset, box):

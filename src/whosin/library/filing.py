@@ -7,8 +7,8 @@ import numpy as np
 
 from whosin.geometry import pair_up
 from whosin.models.pack import Pack
-from whosin.pipeline.records import FailureRecord, PhotoRecord, Record, VideoRecord
-from whosin.store import assets, decisions, erasures, faces, locations, trails
+from whosin.pipeline.records import BodyRecord, FailureRecord, PhotoRecord, Record, VideoRecord
+from whosin.store import assets, bodies, decisions, erasures, faces, locations, trails
 from whosin.store.locations import Stamp
 from whosin.trail import Trail
 
@@ -32,6 +32,8 @@ def _asset_for(sql: Connection, pack: Pack, record: PhotoRecord | VideoRecord) -
         asset = assets.save(sql, known, record.picture, size, record.taken, detector)
         if read_by != detector:
             _file_faces(sql, pack, asset, record)
+        if pack.people and record.bodies is not None:
+            _file_bodies(sql, pack.people.sha256, asset, record.bodies)
     else:
         size = record.reel.width, record.reel.height
         asset = assets.save(sql, known, record.picture, size, None, detector)
@@ -59,6 +61,14 @@ def _file_faces(sql: Connection, pack: Pack, asset: int, record: PhotoRecord) ->
         regions.append(faces.add_face(sql, sighting, face, jpeg))
     kept = record.faces[rows]
     faces.save_features(sql, pack.embedder.sha256, regions, *kept.features(), kept.visible)
+
+
+def _file_bodies(sql: Connection, detector: str, asset: int, found: list[BodyRecord]) -> None:
+    if not bodies.is_searched(sql, asset, detector):
+        bodies.begin_search(sql, asset, detector)
+        for body in found:
+            bodies.add(sql, asset, *body)
+        erasures.drop_erased_bodies(sql, asset)
 
 
 def _file_tracks(sql: Connection, pack: Pack, asset: int, record: VideoRecord) -> None:

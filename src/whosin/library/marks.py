@@ -18,7 +18,12 @@ def marks_in(sql: Connection, picture: bytes) -> list[Mark]:
     if (known := assets.find(sql, picture)) is None:
         return []
     places, holdings = trails.in_asset(sql, known[0]), people.holdings(sql, "asset", [known[0]])
-    marks = [Mark(held.person, places[held.sighting], held.by_user) for held in holdings]
+    marks = [
+        Mark(held.person, places[held.sighting], held.by_user)
+        for held in holdings
+        if held.sighting in places
+    ]
     return marks + [
-        Mark(None, places[sighting], True) for sighting in faces.dismissed(sql, known[0])
+        Mark(None, places[sighting], True)
+        for sighting in faces.dismissed(sql, known[0]) & places.keys()
     ]

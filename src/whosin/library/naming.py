@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 from whosin.errors import UsageError
 from whosin.formats.dates import period_of
-from whosin.store import decisions, people
+from whosin.store import bodies, decisions, people
 
 PersonKey = int | str
 """A person's id or name."""
@@ -71,7 +71,10 @@ def merge(sql: Connection, keys: Sequence[PersonKey], into: PersonKey | None) ->
         listed = " and ".join(map(repr, names.values()))
         raise UsageError(f"Say which of {listed} to merge into, as only one name can stay.")
     survivor = next(iter(names)) if into is None and names else everyone[0]
-    parts = [{h.sighting for h in people.holdings(sql, "person", [one])} for one in everyone]
+    parts = [
+        {h.sighting for h in people.holdings(sql, "person", [one]) if not h.by_body}
+        for one in everyone
+    ]
     for person in everyone:
         if person != survivor:
             people.merge(sql, person, survivor)
@@ -116,9 +119,10 @@ def _misfits(sql: Connection, person: int) -> set[int]:
 
 
 def release(sql: Connection, sightings: Iterable[int]) -> list[int]:
-    """Make each sighting a person of its own, for grouping to place anew."""
-    strangers = []
-    for sighting in sightings:
+    """Make each sighting a person of its own, for grouping to place anew. A body is nobody's."""
+    sightings, strangers = list(sightings), []
+    people.withdraw(sql, faceless := bodies.sightings_among(sql, sightings))
+    for sighting in (sighting for sighting in sightings if sighting not in faceless):
         strangers.append(people.add(sql))
         people.assign(sql, [sighting], strangers[-1], "face")
     people.unsettle(sql, strangers)

@@ -15,19 +15,21 @@ from whosin.library.upkeep import crowd_of
 from whosin.models.pack import Pack
 from whosin.store import faces, overview, people
 from whosin.store.faces import StoredFaces
-from whosin.types import Question
+from whosin.types import Evidence, Question
 
 _CANDIDATES = 3
 _SUGGESTIONS_AT_ONCE = 12
+_WORTH_OF_A_BODY = 0.2
 _MOST_PEOPLE = 10**9
 
 
 class _Idea(NamedTuple):
     worth: float
     person: int
-    rows: np.ndarray
+    sightings: np.ndarray
     proposal: int | None
     similarity: float | None
+    evidence: Evidence = "face"
 
 
 def questions(sql: Connection, pack: Pack, count: int) -> list[Question]:
@@ -45,21 +47,21 @@ def questions(sql: Connection, pack: Pack, count: int) -> list[Question]:
     gallery = Gallery.of_people(stored.embeddings, stored.people, crowd.standings, crowd.groups > 0)
     confirmed = [h.sighting for h in people.holdings(sql, "person", names) if h.accepted]
     ideas = [
-        *_about_strangers(pack, crowd, gallery, groups, set(names), regular),
+        *_about_strangers(pack, stored, crowd, gallery, groups, set(names), regular),
         *_about_suggestions(pack, stored, groups, set(names), np.isin(stored.sightings, confirmed)),
+        *_about_bodies(sql, names.keys() & regular),
     ]
     ideas = sorted(ideas, key=lambda idea: -idea.worth)[:count]
     cards = overview.cards(sql, {p for idea in ideas for p in (idea.person, idea.proposal) if p})
     return [
-        Question(
-            cards[person], tuple(stored.sightings[rows].tolist()), cards.get(proposal or 0), like
-        )
-        for _, person, rows, proposal, like in ideas
+        Question(cards[person], tuple(sightings.tolist()), cards.get(proposal or 0), like, evidence)
+        for _, person, sightings, proposal, like, evidence in ideas
     ]
 
 
 def _about_strangers(
     pack: Pack,
+    stored: StoredFaces,
     crowd: Crowd,
     gallery: Gallery,
     groups: dict[int, np.ndarray],
@@ -81,10 +83,18 @@ def _about_strangers(
         if stranger not in asked and claims[stranger].isdisjoint(claims[proposal]):
             asked.add(stranger)
             worth = len(groups[stranger]) * float(np.interp(similarity, [doubt, sure], [0.3, 1]))
-            yield _Idea(worth, stranger, groups[stranger], proposal, float(similarity))
+            yield _Idea(
+                worth, stranger, stored.sightings[groups[stranger]], proposal, float(similarity)
+            )
     for stranger in (regular & groups.keys()) - named - asked:
         if crowd.standings[groups[stranger]].max() > Standing.UNUSABLE:
-            yield _Idea(0.3 * len(groups[stranger]), stranger, groups[stranger], None, None)
+            yield _Idea(
+                0.3 * len(groups[stranger]),
+                stranger,
+                stored.sightings[groups[stranger]],
+                None,
+                None,
+            )
 
 
 def _about_suggestions(
@@ -102,4 +112,17 @@ def _about_suggestions(
             least = np.argsort(likeness)[:_SUGGESTIONS_AT_ONCE]
             threshold = pack.thresholds.group
             worth = np.interp(likeness[least], [threshold, threshold + 0.25], [0.4, 0.02]).sum()
-            yield _Idea(float(worth), person, open_[least], person, float(likeness[least[0]]))
+            yield _Idea(
+                float(worth),
+                person,
+                stored.sightings[open_[least]],
+                person,
+                float(likeness[least[0]]),
+            )
+
+
+def _about_bodies(sql: Connection, named: set[int]) -> Iterator[_Idea]:
+    for person, sightings in people.suggested_by_body(sql).items():
+        if person in named:
+            asked = np.array(sightings[:_SUGGESTIONS_AT_ONCE])
+            yield _Idea(_WORTH_OF_A_BODY * len(asked), person, asked, person, None, "body")

@@ -14,9 +14,9 @@ from whosin.media.walk import walk
 from whosin.models.pack import Pack
 from whosin.pipeline.records import CRASHED, FailureRecord, file_digest, read_file, unreadable
 from whosin.pipeline.workers import in_parallel
-from whosin.store import locations
+from whosin.store import bodies, locations
 from whosin.store.database import Database
-from whosin.store.locations import Stamp
+from whosin.store.locations import Location, Stamp
 from whosin.types import Failure, Progress
 
 
@@ -35,7 +35,7 @@ def scan(
     workers: int | None,
 ) -> Tally:
     """Read what is new or changed. Each file is committed alone, to outlast an interruption."""
-    survey = _Survey(database, pack.detector.sha256)
+    survey = _Survey(database, pack)
     for path in walk(roots, exclude, survey.note_unreadable):
         survey.examine(path)
     survey.note_absences(roots)
@@ -61,17 +61,20 @@ def scan(
 class _Survey:
     """Sorts files into those that need reading and those that do not."""
 
-    def __init__(self, database: Database, detector: str) -> None:
+    def __init__(self, database: Database, pack: Pack) -> None:
         self.tally = Tally()
         self.to_read: dict[Path, Stamp] = {}
-        self._database, self._detector = database, detector
+        self._database, self._detector = database, pack.detector.sha256
         with database.reading() as sql:
             self._known = locations.known(sql)
+            self._unsearched = set[int]()
+            if pack.people and pack.appearance:
+                self._unsearched = bodies.unsearched(sql, pack.people.sha256)
         self._unseen, self._met_elsewhere = set(self._known), set[int | None]()
         read = [
             known
             for known in self._known.values()
-            if known.detector == detector and not known.failure
+            if self._is_up_to_date(known) and not known.failure
         ]
         self._assets = {known.digest: known.asset for known in read}
         self._sizes = {known.stamp.size for known in read}
@@ -107,13 +110,16 @@ class _Survey:
         with self._database.writing() as sql:
             locations.set_states(sql, [c for c in changes if c[1] != self._known[c[0]].state])
 
+    def _is_up_to_date(self, known: Location) -> bool:
+        return known.detector == self._detector and known.asset not in self._unsearched
+
     def _is_unchanged(self, path: Path) -> bool:
         known = self._known.get(path)
         if not (
             known and known.state == "present" and known.digest and known.stamp == _stamp(path)
         ):
             return False
-        if known.asset and known.detector != self._detector:
+        if known.asset and not self._is_up_to_date(known):
             return False
         if known.failure:
             self.tally.failures.append(Failure(path, known.failure))

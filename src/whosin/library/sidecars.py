@@ -48,7 +48,7 @@ def sidecars(
     for person in everyone:
         for seen in person.appearances:
             if person.name and seen.confirmed:
-                named[seen.media].append((person.name, seen.box))
+                named[seen.media].append((person.name, seen.id))
     refusals: dict[int, list[str]] = defaultdict(list)
     for sighting, refused in decisions.refusals(sql):
         refusals[sighting] += [names[refused]] if refused in names else []
@@ -61,17 +61,19 @@ def sidecars(
         if media.is_video or not (named[media.id] or start):
             continue
         size, no_faces = assets.size_of(sql, media.id), faces.dismissed(sql, media.id)
+        places = trails.in_asset(sql, media.id)
+        right = [(name, places[key].boxes[0]) for name, key in named[media.id] if key in places]
         wrong = [
             (name, trail.boxes[0] / np.tile(size, 2))
-            for sighting, trail in trails.in_asset(sql, media.id).items()
+            for sighting, trail in places.items()
             for name in ([None] if sighting in no_faces else refusals[sighting])
         ]
-        if not (named[media.id] or wrong):
+        if not (right or wrong):
             continue
-        boxes = np.reshape([box for _, box in named[media.id]], (-1, 4)) / np.tile(size, 2)
+        boxes = np.reshape([box for _, box in right], (-1, 4)) / np.tile(size, 2)
         try:
             packet, (_, turn) = start.read_bytes() if start else None, read_tags(media.path)
-            own = [name for name, _ in named[media.id]]
+            own = [name for name, _ in right]
             yield media, xmp.with_regions(packet, own, boxes, turn, size, wrong)
         except (DataError, MediaError) as error:
             yield media, Failure(media.path, str(error))

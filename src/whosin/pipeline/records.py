@@ -4,17 +4,32 @@ import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from whosin.errors import MediaError
+from whosin.geometry import longer_sides
 from whosin.imaging import jpeg
 from whosin.media.kinds import kind_of
 from whosin.media.photo import Photo
 from whosin.models.pack import Pack
+from whosin.pipeline.bodies import QUICK_SIDE, body_reader_for
 from whosin.pipeline.reader import FaceReader, reader_for
 from whosin.tracking.track import Track
 from whosin.types import Faces, Reel
 
 CRASHED = "it crashed the decoder"
+# Smaller bodies tell nobody apart, and those behind the first few are a crowd.
+_SMALLEST_BODY, _MOST_BODIES = 64, 8
+_BODY_QUALITY = 85
+
+
+class BodyRecord(NamedTuple):
+    box: np.ndarray
+    score: float
+    points: np.ndarray
+    jpeg: bytes
 
 
 @dataclass(frozen=True)
@@ -26,6 +41,8 @@ class PhotoRecord:
     faces: Faces
     jpegs: list[bytes]
     """Each face's crop."""
+    bodies: list[BodyRecord] | None = None
+    """None if it was not searched for them."""
     fault: None = None
 
 
@@ -66,7 +83,22 @@ def _read_photo(reader: FaceReader, path: Path, digest: bytes) -> PhotoRecord:
     picture, faces = photo.content_hash(), reader.detect(photo)
     crops = reader.crops(photo, faces)
     jpegs = [jpeg.encode(crop) for crop in crops]
-    return PhotoRecord(digest, picture, photo.taken, reader.embed(faces, crops), jpegs)
+    # Clothes count only within an event, and a photo with no capture time is in none.
+    bodies = _read_bodies(reader.pack, photo) if photo.taken else None
+    return PhotoRecord(digest, picture, photo.taken, reader.embed(faces, crops), jpegs, bodies)
+
+
+def _read_bodies(pack: Pack, photo: Photo) -> list[BodyRecord] | None:
+    if not (pack.people and pack.appearance):
+        return None
+    reader = body_reader_for(pack)
+    found = reader.detect(photo, pack.people.sure_score, QUICK_SIDE)
+    sides = longer_sides(found.boxes)
+    found = found[np.argsort(-sides)[: min((sides >= _SMALLEST_BODY).sum(), _MOST_BODIES)]]
+    return [
+        BodyRecord(box, score, points, jpeg.encode(reader.crop(photo, box), _BODY_QUALITY))
+        for box, score, points in zip(found.boxes, found.scores, found.landmarks, strict=True)
+    ]
 
 
 def _read_video(reader: FaceReader, path: Path, digest: bytes) -> VideoRecord:

@@ -4,8 +4,10 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from PIL import Image, ImageDraw
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
 
+from whosin.imaging import jpeg
 from whosin.render.canvas import font
 from whosin.types import Appearance, Person
 
@@ -48,6 +50,13 @@ def contact_sheet(
             sheet.paste(tile, place, corners)
         top += section.height
     return sheet
+
+
+def body_tile(crop: bytes, aspect: float) -> bytes:
+    """Return a stored body in its true shape, on a square as a face is."""
+    body = Image.open(io.BytesIO(crop))
+    shaped = body.resize((max(round(body.height * aspect), 1), body.height))
+    return jpeg.encode(np.asarray(ImageOps.pad(shaped, (body.height,) * 2, color=_FAINT)))
 
 
 def _sections(people: Sequence[Person]) -> Iterator[_Section]:

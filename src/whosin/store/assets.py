@@ -40,6 +40,11 @@ def size_of(sql: Connection, asset: int) -> tuple[int, int]:
     return sql.execute("SELECT width, height FROM asset WHERE id = ?", [asset]).fetchone()
 
 
+def capture_times(sql: Connection, assets: Iterable[int]) -> dict[int, str]:
+    query = f"SELECT id, coalesce(taken, '') FROM asset WHERE {is_among('id', assets)}"
+    return dict(sql.execute(query))
+
+
 def dated(sql: Connection, assets: Iterable[int] | None) -> list[tuple[int, str, bool]]:
     """Return assets, the latest first, with their dates and whether they are videos.
 

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from sqlite3 import Connection
 
-from whosin.store import decisions, faces, trails
+from whosin.geometry import intersections
+from whosin.store import bodies, decisions, faces, trails
 from whosin.store.database import is_among
 from whosin.trail import Trail
 
@@ -13,8 +14,9 @@ def erase_person(sql: Connection, person: int) -> int:
     query = "SELECT asset, id FROM sighting JOIN assignment ON sighting = id WHERE person = ?"
     rows = sql.execute(query, [person]).fetchall()
     for asset, sighting in rows:
-        trail = trails.in_asset(sql, asset)[sighting]
-        sql.execute("INSERT INTO erasure VALUES (?, ?, ?)", [asset, bytes(trail), trail.end])
+        if trail := trails.in_asset(sql, asset).get(sighting):
+            sql.execute("INSERT INTO erasure VALUES (?, ?, ?)", [asset, bytes(trail), trail.end])
+            drop_erased_bodies(sql, asset)
         sql.execute(
             """DELETE FROM citation WHERE asset = ? AND (x1, y1, x2, y2) IN
             (SELECT x1, y1, x2, y2 FROM region WHERE sighting = ?)""",
@@ -31,8 +33,10 @@ def erase_assets(sql: Connection, assets: Collection[int]) -> int:
     within = is_among("asset", assets)
     query = f"SELECT person FROM assignment JOIN sighting ON id = sighting WHERE {within}"
     owners = [person for (person,) in sql.execute(query)]
-    for table in ("citation", "sighting", "location", "erasure", "reel"):
+    for table in ("citation", "sighting", "body_search", "location", "erasure", "reel"):
         sql.execute(f"DELETE FROM {table} WHERE {within}")
+    # Those that do not rest on what has gone come back by themselves.
+    sql.execute(f"DELETE FROM assignment WHERE evidence = 'body' AND {is_among('person', owners)}")
     sql.execute(f"UPDATE asset SET taken = NULL WHERE {is_among('id', assets)}")
     sql.executemany("INSERT INTO erasure (asset) VALUES (?)", [[asset] for asset in assets])
     for person in set(owners):
@@ -40,6 +44,15 @@ def erase_assets(sql: Connection, assets: Collection[int]) -> int:
             sql.execute("UPDATE person SET name = NULL, born = NULL WHERE id = ?", [person])
     _drop_history(sql)
     return len(owners)
+
+
+def drop_erased_bodies(sql: Connection, asset: int) -> None:
+    """Delete every body whose picture shows any of a place that was forgotten."""
+    if rows := sql.execute("SELECT boxes FROM erasure WHERE asset = ?", [asset]).fetchall():
+        stored = bodies.load(sql, [asset])
+        for (trail,) in rows:
+            places = stored.boxes if trail is None else Trail.from_bytes(trail, 0).boxes
+            bodies.delete(sql, stored.ids[intersections(stored.boxes, places).any(axis=1)])
 
 
 def _drop_history(sql: Connection) -> None:

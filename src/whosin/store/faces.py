@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from whosin.geometry import pool
 from whosin.store.database import is_among, network_id
 from whosin.types import Face
 
+Kind = Literal["face", "box", "body", "head", "picture"]
 NOBODY = 0
 _VECTOR = np.dtype("<f2")
 
@@ -73,9 +75,11 @@ def add_face(
     return region
 
 
-def add_box(sql: Connection, sighting: int, box: Iterable[float], time: float | None) -> None:
-    query = "INSERT INTO region VALUES (NULL, ?, 'box', ?, ?, ?, ?, ?, 1, NULL, 0)"
-    sql.execute(query, [sighting, time, *box])
+def add_box(
+    sql: Connection, sighting: int, box: Iterable[float], time: float | None, kind: Kind = "box"
+) -> None:
+    query = "INSERT INTO region VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1, NULL, 0)"
+    sql.execute(query, [sighting, kind, time, *box])
 
 
 def move_regions(sql: Connection, sighting: int, since: float, to: int) -> None:
@@ -131,8 +135,8 @@ def crop_of_sighting(sql: Connection, sighting: int) -> bytes | None:
     return next((jpeg for (jpeg,) in sql.execute(query, [sighting])), None)
 
 
-def boxes_in(sql: Connection, asset: int, kind: str = "face") -> tuple[np.ndarray, np.ndarray]:
-    """Return the sightings of a photo's faces or tags, and their (N, 4) boxes."""
+def boxes_in(sql: Connection, asset: int, kind: Kind = "face") -> tuple[np.ndarray, np.ndarray]:
+    """Return the sightings of a photo's regions of one kind, and their (N, 4) boxes."""
     query = """SELECT sighting, x1, y1, x2, y2 FROM region JOIN sighting ON sighting.id = sighting
         WHERE asset = ? AND kind = ? ORDER BY sighting"""
     rows = np.array(sql.execute(query, [asset, kind]).fetchall()).reshape(-1, 5)
@@ -140,12 +144,19 @@ def boxes_in(sql: Connection, asset: int, kind: str = "face") -> tuple[np.ndarra
 
 
 def load(
-    sql: Connection, embedder: str, dimensions: int, people: Iterable[int] | None = None
+    sql: Connection,
+    embedder: str,
+    dimensions: int,
+    people: Iterable[int] | None = None,
+    *,
+    assets: Iterable[int] | None = None,
 ) -> StoredFaces:
-    """Return every face, or those of some people."""
+    """Return every face, or those of some people or in some assets."""
     chosen = "sighting.id NOT IN (SELECT sighting FROM refusal WHERE person IS NULL)"
     if people is not None:
         chosen = is_among("person", people)
+    if assets is not None:
+        chosen += f" AND {is_among('asset', assets)}"
     rows = sql.execute(
         f"""SELECT sighting.id, asset, coalesce(person, {NOBODY}),
             start_time, end_time, x1, y1, x2, y2, score, coalesce(visible, 1), quality, vector

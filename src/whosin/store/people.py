@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from whosin.store import locations
 from whosin.store.database import is_among
-from whosin.types import Appearance, Evidence, Person
+from whosin.types import Appearance, Evidence, Person, evidence_of
 
 _LARGEST_ID = 2**63 - 1
 
@@ -23,6 +23,8 @@ class Holding(NamedTuple):
     accepted: bool
     taken: str | None
     in_video: bool
+    by_body: bool
+    """Whether it is a suggestion from clothes, which gives way to all else."""
 
     def is_before(self, date: str) -> bool:
         return self.taken is not None and self.taken < date
@@ -111,9 +113,23 @@ def withdraw(sql: Connection, sightings: Iterable[int]) -> None:
 
 
 def accept_all(sql: Connection, person: int) -> list[int]:
-    """Return all of the person's sightings."""
-    sql.execute("UPDATE assignment SET accepted = 1 WHERE person = ? AND NOT accepted", [person])
-    return [holding.sighting for holding in holdings(sql, "person", [person])]
+    """Accept and return the person's sightings, except those that only clothes speak for."""
+    query = """UPDATE assignment SET accepted = 1
+        WHERE person = ? AND NOT accepted AND evidence != 'body'"""
+    sql.execute(query, [person])
+    return [holding.sighting for holding in holdings(sql, "person", [person]) if holding.accepted]
+
+
+def suggested_by_body(sql: Connection) -> dict[int, list[int]]:
+    """Return each person's sightings in files that have not gone."""
+    rows = sql.execute(
+        """SELECT person, id FROM assignment JOIN sighting ON id = sighting WHERE evidence = 'body'
+        AND EXISTS (SELECT 1 FROM location WHERE asset = sighting.asset AND state != 'gone')"""
+    )
+    suggested = defaultdict(list)
+    for person, sighting in rows:
+        suggested[person].append(sighting)
+    return suggested
 
 
 def holdings(
@@ -121,11 +137,19 @@ def holdings(
 ) -> list[Holding]:
     rows = sql.execute(
         f"""SELECT sighting, person, asset, evidence = 'user', accepted, taken,
-            start_time NOT NULL FROM assignment
+            start_time NOT NULL, evidence = 'body' FROM assignment
         JOIN sighting ON sighting.id = sighting JOIN asset ON asset.id = asset
         WHERE {is_among(by, keys)}"""
     )
     return list(map(Holding._make, rows))
+
+
+def lone(sql: Connection, sightings: Iterable[int]) -> list[int]:
+    """Return those that have joined nobody, and that no decision covers."""
+    query = f"""SELECT sighting FROM assignment AS this WHERE {is_among("sighting", sightings)}
+        AND NOT accepted AND NOT EXISTS (SELECT 1 FROM assignment WHERE person = this.person
+            AND sighting != this.sighting AND evidence != 'body')"""
+    return [sighting for (sighting,) in sql.execute(query)]
 
 
 def unsettle(sql: Connection, people: Iterable[int] | None) -> None:
@@ -142,8 +166,11 @@ def mark_settled(sql: Connection) -> None:
 
 
 def has_unassigned(sql: Connection) -> bool:
+    """A body, or what is no face, needs no person."""
     query = """SELECT (SELECT count(*) FROM sighting) > (SELECT count(*) FROM assignment)
-        + (SELECT count(DISTINCT sighting) FROM refusal WHERE person IS NULL)"""
+        + (SELECT count(*) FROM (SELECT sighting FROM refusal WHERE person IS NULL
+            UNION SELECT sighting FROM region WHERE kind = 'body'
+            AND sighting NOT IN (SELECT sighting FROM assignment)))"""
     return bool(sql.execute(query).fetchone()[0])
 
 
@@ -170,17 +197,18 @@ def appearances(
     # SQLite takes the other columns from the row that has the maximum.
     rows = sql.execute(
         f"""SELECT max(coalesce(quality, -1)) AS best, person, sighting.id, asset, evidence,
-            accepted, start_time, end_time, time, x1, y1, x2, y2
+            visible, accepted, start_time, end_time, time, x1, y1, x2, y2
         FROM assignment JOIN sighting ON sighting.id = assignment.sighting
         JOIN region ON region.sighting = sighting.id LEFT JOIN feature ON region = region.id
-        WHERE {is_among(by, keys)}
+        WHERE {is_among(by, keys)} AND kind != 'head'
         GROUP BY sighting.id ORDER BY best DESC, sighting.id"""
     ).fetchall()
     paths = locations.paths_by_asset(sql, {row[3] for row in rows})
     seen = defaultdict(list)
-    for _, person, key, asset, evidence, accepted, start, end, time, *box in rows:
+    for _, person, key, asset, basis, visible, accepted, start, end, time, *box in rows:
         if asset in paths:
             (path, *copies), times = paths[asset], (start, end, time)
+            evidence = evidence_of(visible) if basis == "face" else basis
             seen[person].append(
                 Appearance(
                     key, path, tuple(box), evidence, *times, tuple(copies), asset, accepted > 0

@@ -17,8 +17,8 @@ def in_video(sql: Connection, asset: int) -> dict[int, Trail]:
 
 
 def in_asset(sql: Connection, asset: int) -> dict[int, Trail]:
-    """Return a trail for every sighting, be it in a video or in a photo."""
+    """Return where each sighting's face is, or would be, in a video or in a photo."""
     query = """SELECT sighting, x1, y1, x2, y2 FROM region JOIN sighting ON sighting.id = sighting
-        WHERE asset = ? AND start_time IS NULL"""
+        WHERE asset = ? AND start_time IS NULL AND kind NOT IN ('body', 'picture')"""
     still = {key: Trail.in_photo(tuple(box)) for key, *box in sql.execute(query, [asset])}
     return still or in_video(sql, asset)

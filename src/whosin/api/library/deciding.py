@@ -87,13 +87,14 @@ class Deciding(Looking):
         self,
         file: File | int,
         person: PersonKey,
-        box: Sequence[float],
+        box: Sequence[float] | None = None,
         *,
         start: float | str | None = None,
         end: float | str | None = None,
     ) -> Person:
         """Put a person in a box of a scanned file; in a video, from `start` to `end`.
 
+        With no box, they are somewhere in the photo.
         A tag is listed, exported and blurred like any appearance, but is no example of a face.
         """
         span = [None if time is None else seconds_of(time) for time in (start, end)]

@@ -16,9 +16,9 @@ from whosin.library.naming import PersonKey
 from whosin.media.photo import ImageLike
 from whosin.paths import File, absolute
 from whosin.render import canvas
-from whosin.render.sheet import contact_sheet
+from whosin.render.sheet import body_tile, contact_sheet
+from whosin.store import bodies, locations, overview
 from whosin.store import faces as stored_faces
-from whosin.store import locations, overview
 from whosin.store import people as stored_people
 from whosin.store.overview import Shelf
 from whosin.types import Appearance, Card, Hit, Media, Meeting, Person, Question, Scene
@@ -133,10 +133,11 @@ class Looking(Base):
             return finder.people_like(sql, probes, top or 1, threshold)
 
     def crop(self, appearance: Appearance | int) -> bytes | None:
-        """Return the stored picture of a face, as JPEG. A tag has none."""
+        """Return the stored picture of a face or a body, as JPEG. A tag has none."""
         key = appearance if isinstance(appearance, int) else appearance.id
         with self._database.reading() as sql:
-            return stored_faces.crop_of_sighting(sql, key)
+            body = bodies.crop_of_sighting(sql, key)
+            return body_tile(*body) if body else stored_faces.crop_of_sighting(sql, key)
 
     @contextmanager
     def searching(self) -> Iterator[tuple[Connection, Finder]]:

@@ -38,6 +38,8 @@ export const addFolderLink = () => h("a.button.primary", { href: "#/folders" }, 
 
 export function evidence(seen) {
   if (seen.evidence === "user") return "chosen by you";
+  if (seen.evidence === "body") return "suggested by clothes";
+  if (seen.evidence === "partial") return `by part of the face${seen.confirmed ? " ✓" : ""}`;
   return `by ${seen.evidence}${seen.confirmed ? " ✓" : ""}`;
 }
 

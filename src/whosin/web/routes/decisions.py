@@ -59,7 +59,7 @@ def tag(
     desk: AtDesk,
     media: Annotated[int, Body()],
     person: Key,
-    box: Annotated[list[float], Body()],
+    box: Annotated[list[float] | None, Body()] = None,
     start: Time = None,
     end: Time = None,
 ) -> Response:

@@ -10,15 +10,20 @@ const percent = (share) => `${100 * share}%`;
 export async function media({ id, query, signal }) {
   const scene = await get(`media/${id}`);
   const everyone = scene.people.flatMap((person) => person.appearances.map((seen) => ({ person, seen })));
+  // Small boxes lie on large ones, so that all can be clicked.
+  const height = ({ seen }) => seen.box[3] - seen.box[1];
+  everyone.sort((a, b) => height(b) - height(a));
   const layer = h(".layer");
   const stage = h(".stage", { style: { aspectRatio: scene.width / scene.height, maxWidth: `${((scene.media.is_video ? 50 : 72) * scene.width) / scene.height}vh` } }, layer);
   const player = scene.media.is_video ? videoPlayer(scene, stage, Number(query.get("t")), signal) : null;
   if (!player) stage.prepend(h("img", { src: link(`media/${id}/picture`), alt: fileName(scene.media.path), draggable: false }));
 
-  const boxes = everyone.map((one) => h("button.box", { onclick: () => correct(one, player) }, h("span", {}, label(one.person))));
+  const isBoxless = ({ seen }) => seen.evidence === "user" && !player && `${seen.box}` === `0,0,${scene.width},${scene.height}`;
+  const boxed = everyone.filter((one) => !isBoxless(one));
+  const boxes = boxed.map((one) => boxOf(one, player));
   layer.append(...boxes);
   const place = (time) =>
-    everyone.forEach(({ seen }, index) => {
+    boxed.forEach(({ seen }, index) => {
       boxes[index].hidden = Boolean(player) && !(seen.start <= time + 0.001 && time < seen.end);
       if (!boxes[index].hidden) position(boxes[index], player ? boxAt(scene.trails[seen.id], time) : seen.box, scene);
     });
@@ -26,14 +31,20 @@ export async function media({ id, query, signal }) {
   place(player?.time);
   allowTagging(layer, scene, player);
 
-  const exports = player ? ["srt", "edl"].map((format) => h("a.button.plain", { href: link("export", { format, video: id }) }, format === "srt" ? "Subtitles" : "Markers")) : [];
+  const actions = player ? ["srt", "edl"].map((format) => h("a.button.plain", { href: link("export", { format, video: id }) }, format === "srt" ? "Subtitles" : "Markers")) : [button("Add a person", () => tag(scene, null, null))];
   const note = `${scene.media.date.slice(0, 10)} · Click a box to correct it, or drag to tag someone.`;
   return [
-    heading(fileName(scene.media.path), note, ...exports, h("a.button.plain", { href: link(`media/${id}/original`) }, "Download")),
+    heading(fileName(scene.media.path), note, ...actions, h("a.button.plain", { href: link(`media/${id}/original`) }, "Download")),
     stage,
     player?.controls,
     player ? timeline(scene, player) : h(".row.present", {}, everyone.map(({ person, seen }) => personChip(person, evidence(seen)))),
   ];
+}
+
+function boxOf(one, player) {
+  const isBody = one.seen.evidence === "body";
+  const text = `${label(one.person)}${isBody ? "?" : ""}`;
+  return h(`button.box${isBody ? ".body" : ""}`, { onclick: () => correct(one, player) }, h("span", {}, text));
 }
 
 const personChip = (person, note) =>
@@ -158,6 +169,6 @@ function allowTagging(layer, scene, player) {
 async function tag(scene, box, player) {
   player?.hold();
   const span = player && h(".row", {}, field("From (seconds)", { name: "start", value: player.time.toFixed(2), size: 8 }), field("To", { name: "end", value: Math.min(player.time + 2, scene.seconds).toFixed(2), size: 8 }));
-  const answer = await ask("Who is this?", [nameField(), span], "Tag");
+  const answer = await ask(box ? "Who is this?" : "Who is in this photo?", [nameField(), span], "Tag");
   if (answer) await decide("tag", { media: scene.media.id, person: answer.name, box, start: answer.start, end: answer.end }, `Tagged ${answer.name}.`);
 }

@@ -43,10 +43,10 @@ export function corrections(person, chosen) {
   };
   return [
     button("Someone else…", move, "primary"),
-    person.name && chosen.some((seen) => !seen.confirmed) && button("Confirm", () => decide("assign", { appearances, to: person.id }, "Confirmed.")),
+    chosen.some((seen) => seen.evidence === "body" || (person.name && !seen.confirmed)) && button("Confirm", () => decide("assign", { appearances, to: person.id }, "Confirmed.")),
     button("Split off", () => decide("split", { appearances }, "Split off as a new person.")),
     button("Not this person", () => decide("reject", { appearances }, `Not ${label(person)}.`)),
-    button("Not a face", () => decide("reject", { appearances, not_a_face: true }, "Removed.")),
+    button(chosen.some((seen) => seen.evidence === "body") ? "Nobody" : "Not a face", () => decide("reject", { appearances, not_a_face: true }, "Removed.")),
   ];
 }
 

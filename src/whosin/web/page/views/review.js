@@ -53,6 +53,7 @@ const isSuggestion = ({ person, proposal }) => person.id === proposal?.id;
 
 function content(question, excluded) {
   const { appearances, proposal, similarity } = question;
+  const isBody = question.evidence === "body";
   // An even spread of a large group, so that a stray face has a chance to show.
   const step = Math.max(appearances.length / SHOWN, 1);
   const shown = Array.from({ length: Math.min(SHOWN, appearances.length) }, (_, index) => appearances[Math.floor(index * step)]);
@@ -60,9 +61,9 @@ function content(question, excluded) {
     event.currentTarget.ariaPressed = !excluded.delete(id) && Boolean(excluded.add(id));
   };
   const tiles = shown.map((id, index) =>
-    isSuggestion(question) ? h("button.pick", { onclick: toggle(id), ariaPressed: "false", "aria-label": `Face ${index + 1} is someone else` }, face(id)) : face(id),
+    isSuggestion(question) ? h("button.pick", { onclick: toggle(id), ariaPressed: "false", "aria-label": `${isBody ? "Photo" : "Face"} ${index + 1} is someone else` }, face(id)) : face(id),
   );
-  const facts = [counted(appearances.length, "face"), similarity != null && `by face, similarity ${similarity.toFixed(2)}`, isSuggestion(question) && "click any that are someone else"];
+  const facts = [counted(appearances.length, isBody ? "photo" : "face"), isBody && "by their clothes at one event", similarity != null && `by face, similarity ${similarity.toFixed(2)}`, isSuggestion(question) && "click any that are someone else"];
   return [
     h(".subject", {}, proposal && face(proposal.cover), h("h2", {}, proposal ? `Is this ${proposal.name}?` : "Who is this?")),
     h("p.note", {}, facts.filter(Boolean).join(" · ")),
