@@ -120,6 +120,20 @@ def grouping(
 
 
 @commands.command()
+def people(
+    truth: Truth,
+    images: Images = None,
+    models: Packs = None,
+    by: By = None,
+    labels: Labels = None,
+    report: Report = None,
+    as_json: AsJson = False,
+) -> None:
+    """Naming by face and body, on PIPA's index, Market-1501, a table or a folder per person."""
+    _run("people", results=None, **locals())
+
+
+@commands.command()
 def tracking(
     truth: Truth,
     results: NeededResults,

@@ -17,6 +17,7 @@ from whosin.experiments.trials.attributes import AttributesTrial
 from whosin.experiments.trials.detection import DetectionTrial
 from whosin.experiments.trials.grouping import GroupingTrial
 from whosin.experiments.trials.identification import IdentificationTrial
+from whosin.experiments.trials.people import people_trial
 from whosin.experiments.trials.tracking import TrackingTrial
 from whosin.experiments.trials.verification import holds_scores, verification_trial
 from whosin.formats.photo_names import positions
@@ -30,6 +31,7 @@ _TRIALS: dict[str, Callable[[Path, System, Settings], Trial]] = {
     "verification": verification_trial,
     "identification": IdentificationTrial,
     "grouping": GroupingTrial,
+    "people": people_trial,
     "tracking": TrackingTrial,
     "attributes": AttributesTrial,
 }

@@ -45,6 +45,8 @@ class System:
         if pack := self.pack:
             thresholds = {"min_score": pack.detector.min_score} | to_builtins(pack.thresholds)
             models = {"detector": pack.detector.sha256, "embedder": pack.embedder.sha256}
+            for_bodies = {"people": pack.people, "appearance": pack.appearance}
+            models |= {name: spec.sha256 for name, spec in for_bodies.items() if spec}
             return {"checksums": models, "thresholds": thresholds, "device": "cpu"}
         return {"checksums": {self.file.name: checksum(self.file)} if self.file.is_file() else {}}
 
