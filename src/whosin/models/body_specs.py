@@ -43,7 +43,7 @@ class Cues(Table, frozen=True):
         return self.alike + self.per_decade * math.log10(max(people / 10, 1))
 
 
-class AppearanceSpec(NetworkSpec, frozen=True):
+class AppearanceSpec(NetworkSpec, frozen=True, omit_defaults=True):
     """`outputs` names the whole body's embedding, then the map that parts are cut from."""
 
     input_size: tuple[int, int]
