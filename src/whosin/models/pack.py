@@ -5,6 +5,7 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -29,7 +30,7 @@ Models = str | os.PathLike[str]
 """A pack's name, or its folder."""
 
 
-class Manifest(Table, frozen=True, omit_defaults=True):
+class Manifest(Table, frozen=True):
     detector: DetectorSpec
     embedder: EmbedderSpec
     thresholds: Thresholds
@@ -62,7 +63,14 @@ class Pack:
 
     def save(self) -> None:
         manifest = Manifest(**{name: getattr(self, name) for name in Manifest.__struct_fields__})
-        (self.folder / MANIFEST).write_bytes(msgspec.toml.encode(manifest))
+        tables = _without_nones(msgspec.to_builtins(manifest))
+        (self.folder / MANIFEST).write_bytes(msgspec.toml.encode(tables))
+
+
+def _without_nones(table: dict[str, Any]) -> dict[str, Any]:
+    """TOML has no null."""
+    present = {name: value for name, value in table.items() if value is not None}
+    return {name: _without_nones(v) if isinstance(v, dict) else v for name, v in present.items()}
 
 
 def checksum(file: Path) -> str:
