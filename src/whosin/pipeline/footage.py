@@ -30,9 +30,10 @@ class Care:
     """What one of a track's boxes needs."""
     is_thorough: bool = False
     """Search a frame as a photo is searched, and keep a face that is seen only once."""
+    keeps_crops: bool = False
 
 
-FOR_A_LIBRARY = Care(Pace(0.5, 2.5), 0.35, 1.25)
+FOR_A_LIBRARY = Care(Pace(0.5, 2.5), 0.35, 1.25, keeps_crops=True)
 FOR_TRACKS = Care(Pace(0.25, 9), 0.35, 1.25)
 FOR_PRIVACY = Care(Pace(0, 0), 0.2, 0.75, is_thorough=True)
 
@@ -85,7 +86,6 @@ def read_still(reader: FaceReader, picture: Picture, care: Care) -> list[Track]:
 def read_footage(
     reader: FaceReader, video: Video, care: Care, progress: Progress | None = None
 ) -> Footage:
-    """Only a library's tracks keep their crops."""
     watcher, cut_finder = Watcher(reader, care), CutFinder()
     times, shots, tracks = array("d"), {}, []
 
@@ -109,7 +109,7 @@ def read_footage(
             elif is_steady and (len(live) > 1 or fills_shot):
                 # Weak boxes carry a track through; at its ends they are no face, as in `detect`.
                 track = Track(track.trail.trimmed(reader.pack.detector.min_score), track.samples)
-                tracks.append(track if care is FOR_A_LIBRARY else track.without_crops())
+                tracks.append(track if care.keeps_crops else track.without_crops())
 
     pacer = Pacer[Frame](care.pace, watcher.detect, watcher.track_score)
     for look in pacer.looks(frames()):
