@@ -29,6 +29,7 @@ def test_fitted_thresholds_hold_on_other_people(command, tmp_path, monkeypatch):
         "for_each",
         lambda _, paths, __: [replace(face, embeddings=embeddings[path][None]) for path in paths],
     )
+    monkeypatch.setattr(thresholds, "with_rises", lambda pack, *_: pack.thresholds)
     pack = shutil.copytree(BUILTIN, tmp_path / "pack")
     (figures,) = command("fit", pack, "--data", tmp_path, "--json").lines
     fitted = load_pack(pack).thresholds

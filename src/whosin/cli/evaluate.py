@@ -105,6 +105,34 @@ def identification(
 
 
 @commands.command()
+def partial(
+    truth: Truth,
+    images: Images = None,
+    methods: Annotated[
+        list[str] | None,
+        Option("--method", help="default, placed, dfm, dfm-plain or stretched. Repeatable."),
+    ] = None,
+    alphas: Annotated[
+        list[float] | None, Option("--alpha", help="DFM's reward for likeness. Repeatable.")
+    ] = None,
+    betas: Annotated[
+        list[float] | None, Option("--beta", help="DFM's demand for sparseness. Repeatable.")
+    ] = None,
+    whole: Annotated[float, Option(help="The share of the probes to leave whole.")] = 0,
+    rates: Annotated[
+        list[float] | None, Option("--fpr", help="A false-positive rate. Repeatable.")
+    ] = None,
+    models: Packs = None,
+    by: By = None,
+    labels: Labels = None,
+    report: Report = None,
+    as_json: AsJson = False,
+) -> None:
+    """Identification and verification of pieces of faces; --by visible, region or kind."""
+    _run("partial", results=None, **locals())
+
+
+@commands.command()
 def grouping(
     truth: Truth,
     results: Results = None,

@@ -11,12 +11,14 @@ import numpy as np
 
 from whosin.errors import UsageError
 from whosin.evaluation.measures import Measures, intervals
+from whosin.experiments.piece_methods import methods
 from whosin.experiments.systems import System
 from whosin.experiments.trial import Settings, Trial
 from whosin.experiments.trials.attributes import AttributesTrial
 from whosin.experiments.trials.detection import DetectionTrial
 from whosin.experiments.trials.grouping import GroupingTrial
 from whosin.experiments.trials.identification import IdentificationTrial
+from whosin.experiments.trials.partial import PartialTrial
 from whosin.experiments.trials.people import people_trial
 from whosin.experiments.trials.tracking import TrackingTrial
 from whosin.experiments.trials.verification import holds_scores, verification_trial
@@ -30,6 +32,7 @@ _TRIALS: dict[str, Callable[[Path, System, Settings], Trial]] = {
     "detection": DetectionTrial,
     "verification": verification_trial,
     "identification": IdentificationTrial,
+    "partial": PartialTrial,
     "grouping": GroupingTrial,
     "people": people_trial,
     "tracking": TrackingTrial,
@@ -100,8 +103,11 @@ def evaluate(
     if not all(rate > 0 for rate in settings.rates) or not 0 < settings.iou <= 1:
         raise UsageError("Rates must be above 0, and the IoU above 0 and at most 1.")
     columns = [column_name(column) for column in ([by] if isinstance(by, str) else by)]
-    evaluations = []
-    for system in _systems(kind, true_path, results, models):
+    evaluations, systems = [], _systems(kind, true_path, results, models)
+    if kind == "partial":
+        ways = methods(settings.methods, settings.alphas, settings.betas)
+        systems = [System(f"{s.name} {way}", s.source, method=way) for s in systems for way in ways]
+    for system in systems:
         trial = _TRIALS[kind](true_path, system, settings)
         if labels is not None:
             _join_labels(trial, *existing_paths(labels))

@@ -13,6 +13,7 @@ from msgspec import to_builtins
 from whosin.api import batch, photos
 from whosin.box_tables import Detections
 from whosin.errors import DataError, UsageError
+from whosin.experiments.piece_methods import Method
 from whosin.experiments.trial import Settings
 from whosin.formats import results
 from whosin.formats.photo_names import ABSENT, positions
@@ -29,6 +30,8 @@ class System:
     source: Pack | Path
     failures: list[Failure] = field(default_factory=list)
     """The photos that it could not read, found no face in, or gave no answer for."""
+    method: Method | None = None
+    """How it matches pieces of faces."""
 
     @property
     def pack(self) -> Pack | None:

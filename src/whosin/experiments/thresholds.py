@@ -13,13 +13,13 @@ from whosin.datasets import held_out
 from whosin.errors import DataError
 from whosin.evaluation import grouping, verification
 from whosin.evaluation.measures import codes
+from whosin.experiments.rises import FALSE_MATCH_RATE, with_rises
 from whosin.identity.gallery import Gallery
 from whosin.identity.grouping import Crowd, regroup
 from whosin.identity.standing import Standing, standings
 from whosin.models.pack import Pack, load_pack
 from whosin.types import Faces, Progress
 
-_FALSE_MATCH_RATE = 1e-4
 # Precision alone cannot set it: wrong labels keep that under 99% at any threshold.
 _PRECISION_WEIGHT = 9
 _FEWEST_PEOPLE = 200
@@ -41,17 +41,23 @@ def fit_thresholds(folder: Path, data: Path, progress: Progress | None = None) -
         )
     sample = _embedded(pack, photos, progress)
     roc = verification.all_pairs(sample.embeddings, sample.people)
-    verify = roc.threshold_at(_FALSE_MATCH_RATE)
+    verify = roc.threshold_at(FALSE_MATCH_RATE)
     group, grouped = _group_threshold(sample)
     figures = {
         "verify": verify,
         "group": group,
         "find": _find_threshold(sample),
-        "per_decade": verify - roc.threshold_at(10 * _FALSE_MATCH_RATE),
+        "per_decade": verify - roc.threshold_at(10 * FALSE_MATCH_RATE),
     }
     figures = {name: round(value, 3) for name, value in figures.items()}
-    replace(pack, thresholds=structs.replace(pack.thresholds, **figures)).save()
-    return figures | {"true_accepts": roc.tpr_at(_FALSE_MATCH_RATE) or 0.0} | grouped
+    pack = replace(pack, thresholds=structs.replace(pack.thresholds, **figures))
+    thresholds = with_rises(pack, photos, progress)
+    replace(pack, thresholds=thresholds).save()
+    for name in ("covered", "both_covered", "piece"):
+        rise = getattr(thresholds, name)
+        figures |= {f"{name}@{s:g}": r for s, r in zip(rise.shares, rise.rises, strict=True)}
+    figures["piece_per_decade"] = thresholds.piece_per_decade
+    return figures | {"true_accepts": roc.tpr_at(FALSE_MATCH_RATE) or 0.0} | grouped
 
 
 def _embedded(pack: Pack, photos: dict[Path, str], progress: Progress | None) -> _Sample:
@@ -91,4 +97,4 @@ def _find_threshold(sample: _Sample) -> float:
     named = np.ones(len(sample.people), bool)
     gallery = Gallery.of_people(sample.embeddings, sample.people, sample.standings, named)
     strangers = (sample.embeddings @ gallery.vectors.T)[sample.people[:, None] != gallery.keys]
-    return float(np.quantile(strangers, 1 - _FALSE_MATCH_RATE))
+    return float(np.quantile(strangers, 1 - FALSE_MATCH_RATE))

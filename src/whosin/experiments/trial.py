@@ -26,6 +26,10 @@ class Settings:
     all_pairs: bool = False
     aligned: bool = False
     distractors: Path | None = None
+    methods: Sequence[str] = ()
+    alphas: Sequence[float] = ()
+    betas: Sequence[float] = ()
+    whole: float = 0
     progress: Progress | None = None
 
 

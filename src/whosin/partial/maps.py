@@ -22,9 +22,10 @@ class Mapper:
     def of_piece(self, piece: np.ndarray, scale: float = 1) -> np.ndarray:
         """Return the map of an unaligned piece, trimmed or padded to whole cells."""
         size = np.array(piece.shape[1::-1])
-        width, height = padded = np.maximum(np.rint(size * scale / _STRIDE), 1) * _STRIDE
+        # The network knows pieces on gray, so it gets a gray border, whose cells are dropped.
+        width, height = padded = (np.maximum(np.rint(size * scale / _STRIDE), 1) + 2) * _STRIDE
         transform = similarity(scale, 0, size / 2, padded / 2)
-        return self._map(warp(piece, transform, (int(width), int(height))))
+        return self._map(warp(piece, transform, (int(width), int(height))))[1:-1, 1:-1]
 
     def _map(self, image: np.ndarray) -> np.ndarray:
         cells = self._network.run(image[None])[0][0].transpose(1, 2, 0)

@@ -7,8 +7,9 @@ from whosin.imaging.align import FACE_SIDE, TEMPLATE
 
 # Points that fill the oval of an aligned face evenly.
 _DISC = np.stack(np.meshgrid(*[np.linspace(-1, 1, 25)] * 2), axis=-1).reshape(-1, 2)
-_OVAL = _DISC[np.linalg.norm(_DISC, axis=1) <= 1] * (42, 48) + (56, 64)
-_LEAST_SIDE = 0.25
+_OVAL = _DISC[np.linalg.norm(_DISC, axis=1) <= 1] * (43, 51) + (56, 64)
+# In sides of an aligned face.
+_LEAST_SIDE, _WHOLE_SIDE = 0.2, 1.15
 # By which of the two eyes, the nose and the mouth's two corners show.
 _REGIONS = {
     "whole": "11111",
@@ -43,15 +44,19 @@ def region(landmarks: np.ndarray, box: np.ndarray) -> str:
     return next((name for name, own in _REGIONS.items() if forms & set(own.split())), "most")
 
 
+def whole_box(landmarks: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Return the upright square that holds a face, as far as a (width, height) image has it."""
+    reaches = _WHOLE_SIDE * face_side(landmarks) * np.array([[-0.5, -0.55], [0.5, 0.45]])
+    return (landmarks.mean(axis=0) + reaches).clip(0, size).ravel()
+
+
 def random_box(
     landmarks: np.ndarray, size: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     """Return a box of any shape on a face, in whole pixels of a (width, height) image."""
-    side = face_side(landmarks)
-    low = np.maximum(landmarks.mean(axis=0) - side * np.array([0.5, 0.55]), 0)
-    room = np.minimum(low + side, size) - low
-    sides = np.minimum(rng.uniform(_LEAST_SIDE, 1, 2) * side, room)
-    corner = low + rng.random(2) * (room - sides)
+    low, high = whole_box(landmarks, size).reshape(2, 2)
+    sides = np.minimum(rng.uniform(_LEAST_SIDE, _WHOLE_SIDE, 2) * face_side(landmarks), high - low)
+    corner = low + rng.random(2) * (high - low - sides)
     return np.concatenate([np.floor(corner), np.ceil(corner + sides)]).astype(int)
 
 

@@ -1,0 +1,134 @@
+"""Fits how far the thresholds rise as less of a face shows."""
+
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from msgspec import structs
+
+from whosin.api import batch
+from whosin.api.photos import main_face, open_piece
+from whosin.experiments.covers import COVERS
+from whosin.experiments.piece_methods import Enrolled
+from whosin.identity.standing import Standing
+from whosin.media.photo import Photo
+from whosin.models.pack import Pack
+from whosin.models.specs import Rise, Thresholds
+from whosin.partial import pieces
+from whosin.pipeline.piece import Piece
+from whosin.pipeline.reader import reader_for
+from whosin.types import Progress
+
+FALSE_MATCH_RATE = 1e-4
+_MOST_PIECES, _PIECE_BINS = 4000, 5
+_PLAIN_SHARE = 0.9
+
+
+def with_rises(pack: Pack, photos: dict[Path, str], progress: Progress | None) -> Thresholds:
+    """Return the pack's thresholds with what its networks allow to be fitted."""
+    thresholds, by_person = pack.thresholds, defaultdict(list)
+    rates_visible = len(pack.embedder.outputs) > 2
+    if not (rates_visible or pack.placer):
+        return thresholds
+    for path, person in photos.items():
+        by_person[person].append(path)
+    firsts = batch.for_each(
+        partial(main_face, pack), [own[0] for own in by_person.values()], progress
+    )
+    read = [
+        (first, own[1:])
+        for first, own in zip(firsts, by_person.values(), strict=True)
+        if isinstance(first, tuple) and first[0]
+    ]
+    enrolled = Enrolled.of(pack, [first for first, _ in read])
+    if rates_visible:
+        covered, both = _cover_rises(pack, enrolled)
+        thresholds = structs.replace(thresholds, covered=covered, both_covered=both)
+    if pack.placer:
+        probes = [(path, row) for row, (_, others) in enumerate(read) for path in others]
+        chosen = np.random.default_rng(0).permutation(len(probes))[:_MOST_PIECES]
+        shares, scores = _stranger_scores(pack, enrolled, [probes[row] for row in chosen], progress)
+        piece, per_decade = piece_rise(shares, scores, len(read) - 1, thresholds.verify)
+        thresholds = structs.replace(thresholds, piece=piece, piece_per_decade=per_decade)
+    return thresholds
+
+
+def _cover_rises(pack: Pack, enrolled: Enrolled) -> tuple[Rise, Rise]:
+    """Give everyone the same cover, and compare them with plain strangers and with each other."""
+    embedder, rng, plain = (
+        reader_for(pack).embedder,
+        np.random.default_rng(0),
+        enrolled.gallery.vectors,
+    )
+    people = np.arange(len(plain))
+    base, rows = _reached(plain @ plain.T, people), []
+    for cover in COVERS.values():
+        crops = enrolled.crops.copy()
+        for crop in crops:
+            cover(crop, rng)
+        embeddings, qualities, visible = embedder.describe(crops)
+        if (usable := qualities >= pack.embedder.min_quality).sum() > len(people) / 4:
+            covered = embeddings[usable]
+            one = _reached(covered @ plain.T, people[usable]) - base
+            both = _reached(covered @ covered.T, np.arange(len(covered))) - base
+            rows.append((np.median(visible[usable]), one, both))
+    shares, ones, boths = np.reshape(rows, (-1, 3)).T
+    single = envelope(shares, ones)
+    return single, envelope(shares, boths - 2 * single.at(shares))
+
+
+def _reached(similarities: np.ndarray, own_columns: np.ndarray) -> float:
+    strangers = similarities[own_columns[:, None] != np.arange(similarities.shape[1])]
+    return float(np.quantile(strangers, 1 - FALSE_MATCH_RATE))
+
+
+def envelope(shares: np.ndarray, rises: np.ndarray) -> Rise:
+    """Return the least rise that is enough for every cover, and never falls as more is hidden.
+
+    >>> envelope(np.array([0.7, 0.3, 0.5]), np.array([0.1, 0.2, -0.1]))
+    Rise(shares=(0.3, 0.5, 0.7, 0.9), rises=(0.2, 0.1, 0.1, 0.0))
+    """
+    order = [row for row in np.argsort(-shares) if shares[row] < _PLAIN_SHARE]
+    highest = np.maximum.accumulate(np.append(0, rises[order]))
+    return _rounded(np.append(_PLAIN_SHARE, shares[order])[::-1], highest[::-1])
+
+
+def _stranger_scores(
+    pack: Pack, enrolled: Enrolled, probes: list[tuple[Path, int]], progress: Progress | None
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Return the share of a random piece of each photo, and its best scores with other people."""
+    rng, shares, scores = np.random.default_rng(0), [], []
+    for done, (path, person) in enumerate(probes, 1):
+        photo = Photo(path)
+        if faces := reader_for(pack).detect(photo):
+            landmarks = faces.landmarks[faces.main_index]
+            box = pieces.random_box(landmarks, (photo.width, photo.height), rng)
+            piece = open_piece(pack, pieces.cut(photo.pixels(), box))
+            if isinstance(piece, Piece) and piece.standing > Standing.UNUSABLE:
+                ranking = enrolled.rank(piece, is_plain=True)
+                shares.append(piece.visible)
+                scores.append(np.array([r.similarity for r in ranking if r.key != person]))
+        if progress:
+            progress(done, len(probes))
+    return np.array(shares), scores
+
+
+def piece_rise(
+    shares: np.ndarray, scores: list[np.ndarray], strangers: int, verify: float
+) -> tuple[Rise, float]:
+    """Return the rise and its gain per decade, from each piece's best scores among `strangers`."""
+
+    def reached(rows: np.ndarray, rate: float, less: np.ndarray) -> float:
+        pooled = np.sort(np.concatenate([scores[row] - less[row] for row in rows]))
+        return pooled[-min(int(rate * strangers * len(rows)) + 1, len(pooled))]
+
+    order, base = np.argsort(shares), np.full(len(shares), verify)
+    bins = np.array_split(order, _PIECE_BINS)
+    rises = [reached(rows, FALSE_MATCH_RATE, base) for rows in bins]
+    rise = _rounded(np.array([np.median(shares[rows]) for rows in bins]), np.array(rises))
+    return rise, round(float(reached(order, FALSE_MATCH_RATE / 10, base + rise.at(shares))), 3)
+
+
+def _rounded(shares: np.ndarray, rises: np.ndarray) -> Rise:
+    return Rise(*(tuple(values.astype(float).round(3).tolist()) for values in (shares, rises)))
