@@ -29,10 +29,9 @@ def pairs(root: Path, cover: str) -> list[tuple[Path, Path, int, int]]:
     covered = [(photo, name) for photo, name in covered if name in names]
     for row in np.resize(rng.permutation(len(covered)), PAIRS_OF_EACH_KIND):
         photo, name = covered[row]
-        for other in name, rng.choice([other for other in names if other != name]):
-            rows.append(
-                (rng.choice(plain[other]), photo, int(other == name), names.index(name) % 10)
-            )
+        stranger, fold = rng.choice([n for n in names if n != name]), names.index(name) % 10
+        rows.append((rng.choice(plain[name]), photo, 1, fold))
+        rows.append((rng.choice(plain[stranger]), photo, 0, fold))
     return rows
 
 

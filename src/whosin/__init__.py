@@ -15,12 +15,14 @@ from whosin.errors import (
 )
 
 if TYPE_CHECKING:
+    from whosin.api.analyzing import analyze
     from whosin.api.blurring import blur
     from whosin.api.bodies import detect_people
     from whosin.api.json_form import to_json
     from whosin.api.library import Library
     from whosin.api.photos import detect, draw, embed, verify
     from whosin.api.videos import Tracker, track
+    from whosin.traits import AnalyzedFace, AnalyzedFaces
     from whosin.types import (
         Appearance,
         BlurReport,
@@ -45,6 +47,8 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "AnalyzedFace",
+    "AnalyzedFaces",
     "Appearance",
     "BlurReport",
     "Bodies",
@@ -75,6 +79,7 @@ __all__ = [
     "UsageError",
     "VideoError",
     "WhosinError",
+    "analyze",
     "blur",
     "detect",
     "detect_people",
@@ -88,8 +93,10 @@ __all__ = [
 # Loaded on first use, so that importing whosin, and `whosin --help`, cost next to nothing.
 _HOMES = (
     "types",
+    "traits",
     "api.json_form",
     "api.photos",
+    "api.analyzing",
     "api.bodies",
     "api.library",
     "api.videos",

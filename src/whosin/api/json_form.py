@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from whosin.traits import AnalyzedFace
 from whosin.types import Bodies, Face, Faces, Tracks
 
 _ARRAY_DECIMALS = 7
@@ -26,7 +27,7 @@ def plain(value: object) -> Any:
             return plain(_present(about) | {"faces": list(value)})
         case Bodies():
             return plain({"width": value.width, "height": value.height, "people": list(value)})
-        case Face():
+        case Face() if not isinstance(value, AnalyzedFace):
             return plain(_present(vars(value)))
         case dict():
             return {str(key): plain(item) for key, item in value.items()}

@@ -180,8 +180,10 @@ def tracking(
 @commands.command()
 def attributes(
     truth: Truth,
-    results: NeededResults,
+    results: Results = None,
     images: Images = None,
+    aligned: Aligned = False,
+    models: Packs = None,
     by: By = None,
     labels: Labels = None,
     report: Report = None,

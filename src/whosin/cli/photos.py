@@ -1,9 +1,9 @@
-"""`detect`, `embed` and `verify`."""
+"""`detect`, `embed`, `analyze` and `verify`."""
 
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -12,6 +12,20 @@ import whosin
 from whosin.cli import options, output
 
 commands = typer.Typer()
+
+Columns = dict[str, Callable[[Any], object]]
+"""By title, what to show of a face."""
+
+_DETECTION: Columns = {"score": lambda face: face.score, "angle": lambda face: round(face.angle)}
+_TRAITS: Columns = {
+    "age": lambda face: None if face.age is None else round(face.age),
+    "80% interval": lambda face: (
+        face.age_interval and "{:.0f} to {:.0f}".format(*face.age_interval)
+    ),
+    "gender": lambda face: face.gender,
+    "expression": lambda face: face.expression,
+    "note": lambda face: face.reason,
+}
 
 
 @commands.command()
@@ -42,6 +56,20 @@ def embed(
     """Find the faces in photos, with their embeddings (printed by --json)."""
     verb = functools.partial(whosin.embed, min_score=min_score, aligned=aligned, models=models)
     _list_faces(verb, paths, exclude or [], None, as_json)
+
+
+@commands.command()
+def analyze(
+    paths: options.PhotoPaths,
+    min_score: options.MinScore = None,
+    aligned: options.Aligned = False,
+    exclude: options.Exclude = None,
+    models: options.Models = "builtin",
+    as_json: options.AsJson = False,
+) -> None:
+    """Estimate each face's age, apparent gender and expression."""
+    verb = functools.partial(whosin.analyze, min_score=min_score, aligned=aligned, models=models)
+    _list_faces(verb, paths, exclude or [], None, as_json, _TRAITS)
 
 
 @commands.command()
@@ -83,6 +111,7 @@ def _list_faces(
     exclude: list[str],
     draw: Path | None,
     as_json: bool,
+    columns: Columns = _DETECTION,
 ) -> None:
     from whosin.api import batch
     from whosin.api.json_form import plain
@@ -99,8 +128,8 @@ def _list_faces(
                 output.print_json([{"path": path} | plain(faces)])
             else:
                 rows += [
-                    [path, index, output.box_text(face.box), face.score, round(face.angle)]
+                    [path, index, output.box_text(face.box), *(of(face) for of in columns.values())]
                     for index, face in enumerate(faces)
-                ] or [[path, "none", None, None, None]]
-    output.print_table(["photo", "face", "box", "score", "angle"], rows)
+                ] or [[path, "none", None, *(None for _ in columns)]]
+    output.print_table(["photo", "face", "box", *columns], rows)
     output.exit_for(failures)

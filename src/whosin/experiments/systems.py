@@ -58,7 +58,7 @@ class System:
         if pack := self.pack:
             vectors = np.full((len(names), pack.embedder.dimensions), np.nan, np.float32)
             verb = partial(photos.embed_main_face, pack, aligned=settings.aligned)
-            for row, faces in self._run(verb, names, settings):
+            for row, faces in self.run(verb, names, settings):
                 vectors[row] = faces.features()[0][0] if faces else np.nan
         else:
             listed, known = results.read_embeddings(self.file)
@@ -79,7 +79,7 @@ class System:
         if pack := self.pack:
             parts = [Detections(np.empty(0), np.empty(0), np.empty(0))]
             verb = partial(photos.detect, min_score=_CURVE_SCORE, models=pack.folder)
-            for row, faces in self._run(verb, names, settings):
+            for row, faces in self.run(verb, names, settings):
                 parts.append(Detections(np.full(len(faces), row), faces.boxes, faces.scores))
                 sizes[row] = faces.width, faces.height
             return Detections.concatenated(parts), sizes
@@ -102,7 +102,7 @@ class System:
             )
         return places
 
-    def _run(
+    def run(
         self, verb: Callable[[Path], Faces], names: Sequence[str], settings: Settings
     ) -> Iterator[tuple[int, Faces]]:
         paths = existing_photos(names, settings)

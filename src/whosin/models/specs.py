@@ -84,6 +84,9 @@ class PlacerSpec(NetworkSpec, frozen=True):
 class AttributesSpec(NetworkSpec, frozen=True):
     """`outputs` names the logits of each year of age, of a woman, and of each expression."""
 
+    age_tail: float = 0.1
+    """The share of the age distribution that the 80% interval leaves out at each end."""
+
 
 class Rise(Table, frozen=True):
     """What a threshold gains by the visible share of a face: linear between these points."""

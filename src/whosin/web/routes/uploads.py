@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
 
-from whosin.api import photos
+from whosin.api import analyzing, photos
 from whosin.types import Hit, Match
 from whosin.web.desk import AtDesk, answer
 
@@ -24,6 +24,15 @@ def embed(
     """Answers as `whosin embed --json` does, without the path."""
     data = photo.file.read()
     return answer(photos.embed(data, min_score=min_score, aligned=aligned, models=desk.models))
+
+
+@router.post("/analyze")
+def analyze(
+    desk: AtDesk, photo: UploadFile, min_score: float | None = None, aligned: bool = False
+) -> Response:
+    """Answers as `whosin analyze --json` does, without the path."""
+    data = photo.file.read()
+    return answer(analyzing.analyze(data, min_score=min_score, aligned=aligned, models=desk.models))
 
 
 @router.post("/verify", response_model=Match)
