@@ -21,9 +21,10 @@ def detect(
     min_score: float | None = None,
     bgr: bool = False,
     models: Models = "builtin",
+    detector: str | None = None,
 ) -> Faces:
     """Return the faces in an image, best first. `min_score` defaults to the pack's."""
-    return reader_for(load_pack(models)).detect(open_photo(image, bgr), min_score)
+    return reader_for(load_pack(models, detector)).detect(open_photo(image, bgr), min_score)
 
 
 def embed(
@@ -33,14 +34,13 @@ def embed(
     aligned: bool = False,
     bgr: bool = False,
     models: Models = "builtin",
+    detector: str | None = None,
 ) -> Faces:
     """Return the faces in an image with their embeddings.
 
     With `aligned`, nothing is detected: the image is one face in the usual five-point alignment.
     """
-    reader, photo = reader_for(load_pack(models)), open_photo(image, bgr)
-    faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
-    return reader.embed(faces, reader.crops(photo, faces))
+    return all_faces(load_pack(models, detector), image, min_score, aligned=aligned, bgr=bgr)
 
 
 def verify(
@@ -54,6 +54,7 @@ def verify(
     aligned: bool = False,
     bgr: bool = False,
     models: Models = "builtin",
+    detector: str | None = None,
 ) -> Match:
     """Say whether two photos show the same person.
 
@@ -62,7 +63,7 @@ def verify(
     """
     if partial and second_face is not None:
         raise UsageError("A piece shows one face; give partial or second_face.")
-    pack = load_pack(models)
+    pack = load_pack(models, detector)
     face, crops = main_face(pack, first, first_face, aligned=aligned, bgr=bgr)
     if partial:
         return comparing.with_piece(pack, face, crops, open_piece(pack, second, bgr), threshold)
@@ -85,6 +86,14 @@ def open_photo(image: ImageLike, bgr: bool) -> Photo:
 
 def open_piece(pack: Pack, image: ImageLike, bgr: bool = False) -> Piece | NoPiece:
     return read_piece(reader_for(pack), open_photo(image, bgr))
+
+
+def all_faces(
+    pack: Pack, image: ImageLike, min_score: float | None = None, *, aligned: bool, bgr: bool
+) -> Faces:
+    reader, photo = reader_for(pack), open_photo(image, bgr)
+    faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
+    return reader.embed(faces, reader.crops(photo, faces))
 
 
 def embed_main_face(

@@ -8,6 +8,13 @@ from typer import Argument, Option
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Models = Annotated[str, Option(metavar="NAME|FOLDER", help="The model pack.")]
+Detector = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="boosted, for the detector that needs no network. [default: the pack's]",
+    ),
+]
 LibraryFile = Annotated[
     Path | None,
     Option(

@@ -37,10 +37,11 @@ def detect(
     ] = None,
     exclude: options.Exclude = None,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the faces in photos."""
-    verb = functools.partial(whosin.detect, min_score=min_score, models=models)
+    verb = functools.partial(whosin.detect, min_score=min_score, models=models, detector=detector)
     _list_faces(verb, paths, exclude or [], draw, as_json)
 
 
@@ -51,10 +52,13 @@ def embed(
     aligned: options.Aligned = False,
     exclude: options.Exclude = None,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the faces in photos, with their embeddings (printed by --json)."""
-    verb = functools.partial(whosin.embed, min_score=min_score, aligned=aligned, models=models)
+    verb = functools.partial(
+        whosin.embed, min_score=min_score, aligned=aligned, models=models, detector=detector
+    )
     _list_faces(verb, paths, exclude or [], None, as_json)
 
 
@@ -65,10 +69,13 @@ def analyze(
     aligned: options.Aligned = False,
     exclude: options.Exclude = None,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Estimate each face's age, apparent gender and expression."""
-    verb = functools.partial(whosin.analyze, min_score=min_score, aligned=aligned, models=models)
+    verb = functools.partial(
+        whosin.analyze, min_score=min_score, aligned=aligned, models=models, detector=detector
+    )
     _list_faces(verb, paths, exclude or [], None, as_json, _TRAITS)
 
 
@@ -82,6 +89,7 @@ def verify(
     partial: Annotated[bool, Option("--partial", help="B is a piece of a face.")] = False,
     aligned: options.Aligned = False,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say whether the main faces of two photos are the same person."""
@@ -93,6 +101,7 @@ def verify(
         partial=partial,
         aligned=aligned,
         models=models,
+        detector=detector,
     )
     if as_json:
         output.print_json([match])

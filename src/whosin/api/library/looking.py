@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from whosin.api.library.base import Base, path_or_id
-from whosin.api.photos import embed, open_piece
+from whosin.api.photos import all_faces, open_piece
 from whosin.errors import UsageError
 from whosin.library import browsing, correcting, naming, questions
 from whosin.library.browsing import Filter, Match
@@ -125,7 +125,7 @@ class Looking(Base):
         probes = (
             open_piece(self._pack, image, bgr)
             if partial
-            else embed(image, aligned=aligned, bgr=bgr, models=self._pack.folder)
+            else all_faces(self._pack, image, aligned=aligned, bgr=bgr)
         )
         with self.searching() as (sql, finder):
             if faces:
