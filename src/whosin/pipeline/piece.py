@@ -1,8 +1,7 @@
 """Reads a picture as a piece of a face, and compares it with whole faces."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from whosin.identity.standing import Standing, standings
 from whosin.imaging.align import CROP_SIDE, crop_transforms
 from whosin.imaging.resample import GRAY
 from whosin.media.picture import Picture
-from whosin.partial.pieces import face_side, visible_share
+from whosin.partial.pieces import face_side
 from whosin.pipeline.reader import FaceReader
 from whosin.types import Box, Faces
 
@@ -71,12 +70,6 @@ class Piece:
         box, qualities = np.array([[0, 0, side, side]]), self.face.features()[1]
         return Standing(standings(self.reader.pack, box, self.face.scores, qualities).item())
 
-    @classmethod
-    def embedded(cls, reader: FaceReader, picture: Picture, face: Faces) -> Self:
-        face = reader.embed(face, reader.crops(picture, face))
-        inside = visible_share(face.landmarks[0], np.array([0, 0, face.width, face.height]))
-        return cls(reader, replace(face, visible=np.minimum(face.shares, inside)))
-
     def similarities(self, embeddings: np.ndarray, crops: np.ndarray) -> np.ndarray:
         """Compare with whole faces as they are, and cut to this same piece."""
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (self.face.width, self.face.height)
@@ -124,7 +117,8 @@ def read_piece(reader: FaceReader, picture: Picture) -> Piece | NoPiece:
     if not faces:
         lack = "" if reader.placer else ", and this pack has no placer for smaller pieces"
         return NoPiece(box, f"no part of a face was found in the piece{lack}")
-    piece = max((Piece.embedded(reader, picture, face) for face in faces), key=lambda p: p.quality)
+    placings = [Piece(reader, reader.embed(face, reader.crops(picture, face))) for face in faces]
+    piece = max(placings, key=lambda piece: piece.quality)
     if piece.visible < _LEAST_SHARE:
         return NoPiece(box, "the piece shows too little of a face")
     return piece

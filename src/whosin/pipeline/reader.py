@@ -16,6 +16,7 @@ from whosin.media.picture import Picture
 from whosin.models.engine import Network
 from whosin.models.pack import Pack
 from whosin.partial.maps import Mapper
+from whosin.partial.pieces import visible_share
 from whosin.partial.placing import Placer
 from whosin.types import Faces
 
@@ -102,6 +103,10 @@ class FaceReader:
 
     def embed(self, faces: Faces, crops: np.ndarray, *, is_quick: bool = False) -> Faces:
         features = self.embedder.describe(crops, is_quick=is_quick)
+        # The network may not rate what shows, but what the frame cuts off is known.
+        frame = np.array([0, 0, faces.width, faces.height])
+        framed = [visible_share(landmarks, frame) for landmarks in faces.landmarks]
+        features = features._replace(visible=np.minimum(features.visible, framed))
         return replace(faces, **features._asdict(), model=self.pack.embedder.sha256)
 
 
