@@ -13,7 +13,7 @@ EXPRESSIONS = ("surprise", "fear", "disgust", "happy", "sad", "angry", "neutral"
 
 @dataclass(frozen=True, eq=False)
 class AnalyzedFace(Face):
-    """A trait is None where the face is too small, covered or turned for it, and `reason` says so."""
+    """A trait is None where the face is too small, covered or turned, as `reason` says."""
 
     age: float | None = None
     age_interval: tuple[float, float] | None = None

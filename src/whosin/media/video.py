@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from fractions import Fraction
 from pathlib import Path
@@ -23,6 +25,7 @@ _CONTAINERS = (
 _ONLY_THIS_FILE = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
 MAX_FRAME_PIXELS = 70_000_000
 _MOST_THREADS = 4
+_PIXELS_AHEAD, _MOST_AHEAD = 32_000_000, 32
 _SEEK_EARLY = 1.0
 _FALLBACK_RATE = Fraction(25)
 # Streams of a whole file end this close to its stated length.
@@ -64,9 +67,13 @@ class Video:
         """Yield the frames in the order that they are shown, among the packets of sound."""
         held: Frame | None = None
         shift = -self.origin
-        for stored in self._decoded():
+        for stored in self._read_ahead():
             if isinstance(stored, av.Packet):
                 yield stored
+                continue
+            if isinstance(stored, av.FFmpegError):
+                # A recording may well begin in the middle of a group of pictures.
+                self.damaged_at += [self._seconds] if held else []
                 continue
             ticks = stored.best_effort_timestamp
             time = self._seconds if ticks is None else ticks * float(self.stream.time_base) + shift
@@ -146,6 +153,17 @@ class Video:
             raise VideoError(f"its frames have more than the limit of {limit}", self.path)
         return stream
 
+    def _read_ahead(self) -> Iterator[Any]:
+        """Decode on while the caller works on a frame; FFmpeg's own threads would wait for it."""
+        pixels = max(self.stream.cctx.width * self.stream.cctx.height, 1)
+        items, reader = self._decoded(), ThreadPoolExecutor(1)
+        self._resources.callback(reader.shutdown, cancel_futures=True)
+        count = min(_PIXELS_AHEAD // pixels + 1, _MOST_AHEAD)
+        coming = deque(reader.submit(next, items, None) for _ in range(count))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, items, None))
+            yield item
+
     def _decoded(self) -> Iterator[Any]:
         try:
             for packet in self.container.demux():
@@ -163,14 +181,11 @@ class Video:
             self._reached = -float("inf")
         yield from self._decode(None)
 
-    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame | av.FFmpegError]:
         try:
             return self.stream.decode(packet)
-        except av.FFmpegError:
-            # A recording may well begin in the middle of a group of pictures.
-            if self._first is not None:
-                self.damaged_at.append(self._seconds)
-            return []
+        except av.FFmpegError as error:
+            return [error]
 
     def _ends_early(self) -> bool:
         is_stated = self.container.duration_estimation_method == "stream"
