@@ -49,6 +49,7 @@ class Plan:
 def plan(
     pack: Pack, tracks: Sequence[Track], scenery: Scenery, wish: Wish, marks: Sequence[Mark]
 ) -> Plan:
+    sure_score = pack.detector.sure_score
     people, trails = link(pack, tracks), [track.trail for track in tracks]
     lineup = Lineup(pack, tracks, people, wish.faces)
     hide = lineup.possibly() if wish.kind == "only" else ~lineup.surely()
@@ -58,8 +59,8 @@ def plan(
         for mark in marks
         if wish.covers(mark.person) and (mark.by_user or wish.kind == "only")
     ]
-    hidden = covers.bridged(_among(trails, hide), people[hide].tolist(), scenery)
-    bare = _among(trails, ~hide)
+    by_person = covers.bridged(_among(trails, hide), people[hide].tolist(), scenery)
+    hidden, bare = [trail for own in by_person for trail in own], _among(trails, ~hide)
     parts = [_frames_to_cover(pack, trail, scenery, cleared, bare) for trail in hidden]
     for trail in ordered:
         frames = trail.frames(scenery.times)
@@ -67,8 +68,9 @@ def plan(
     frames = np.concatenate([np.empty(0, int), *(frames for frames, _ in parts)])
     boxes = np.concatenate([np.empty((0, 4)), *(boxes for _, boxes in parts)])
 
-    certain = [trail for trail in hidden if trail.scores.max() >= pack.detector.sure_score]
-    check = [doubt for trail in certain for doubt in covers.doubts(trail, hidden, scenery)]
+    check = [
+        doubt for own in by_person for doubt in covers.doubts(own, hidden, scenery, sure_score)
+    ]
     if wish.kind == "except":
         check += [Stretch(t.start, t.end, _NARROW) for t in _among(trails, lineup.narrowly())]
     covered = sum(_is_covered(t, h, cleared, ordered) for t, h in zip(trails, hide, strict=True))

@@ -31,8 +31,8 @@ class Scenery:
         return self.cuts.searchsorted(times, "right")
 
 
-def bridged(trails: Sequence[Trail], people: Sequence[int], scenery: Scenery) -> list[Trail]:
-    """Join each person's trails over short gaps within a shot. They come in order of start."""
+def bridged(trails: Sequence[Trail], people: Sequence[int], scenery: Scenery) -> list[list[Trail]]:
+    """Return each person's trails, joined over short gaps in a shot. They come by their start."""
     joined: dict[int, list[Trail]] = defaultdict(list)
     for trail, person in zip(trails, people, strict=True):
         own = joined[person]
@@ -40,7 +40,7 @@ def bridged(trails: Sequence[Trail], people: Sequence[int], scenery: Scenery) ->
         if is_near and scenery.shot_of(own[-1].start) == scenery.shot_of(trail.start):
             trail = own.pop().joined(trail)
         own.append(trail)
-    return [trail for own in joined.values() for trail in own]
+    return list(joined.values())
 
 
 def followed(trail: Trail, scenery: Scenery, is_faint: bool) -> tuple[np.ndarray, ...]:
@@ -64,17 +64,30 @@ def enlarged(boxes: np.ndarray, unseen: np.ndarray | float = 0) -> np.ndarray:
     return boxes_around(centres(boxes), sides * factors)
 
 
-def doubts(trail: Trail, others: Sequence[Trail], scenery: Scenery) -> Iterator[Stretch]:
-    """Yield the stretches in which a face that should be covered may show."""
+def doubts(
+    own: Sequence[Trail], others: Sequence[Trail], scenery: Scenery, sure_score: float
+) -> Iterator[Stretch]:
+    """Yield the stretches in which the face of the person with the trails `own` may show."""
+    for trail in own:
+        if trail.scores.max() >= sure_score:
+            yield from _doubts_about(trail, own, others, scenery, sure_score)
+
+
+def _doubts_about(
+    trail: Trail, own: Sequence[Trail], others: Sequence[Trail], scenery: Scenery, sure_score: float
+) -> Iterator[Stretch]:
+    # A face that fades and stays away has turned or been hidden. One that goes all at once, or
+    # whose person is seen again in the shot, may have been missed.
     for start, end in trail.holes(_NOTABLE_HOLE).tolist():
         yield Stretch(start, end, "a face is lost for a while, and its cover is a guess")
-    times = scenery.times
+    times, shot = scenery.times, scenery.shot_of(trail.start)
+    in_the_same_shot = [other for other in own if scenery.shot_of(other.start) == shot]
     for row, edge, step in ((0, trail.start, -_RUN_ON), (-1, trail.end, _RUN_ON)):
         box, bare = trail.boxes[row], edge + step
-        in_shot = (
-            scenery.shot_of(bare) == scenery.shot_of(trail.start) and times[0] < bare < times[-1]
-        )
-        if in_shot and _is_in_the_open(box, bare, others, scenery):
+        in_shot = scenery.shot_of(bare) == shot and times[0] < bare < times[-1]
+        is_abrupt = trail.scores[row] >= sure_score
+        stays = any((other.start - trail.start) * step > 0 for other in in_the_same_shot)
+        if in_shot and (is_abrupt or stays) and _is_in_the_open(box, bare, others, scenery):
             start, end = sorted([bare, float(np.clip(bare + step, times[0], times[-1]))])
             verb = "appears" if step < 0 else "vanishes"
             yield Stretch(start, end, f"a face {verb} in the open, and may be turned away")
