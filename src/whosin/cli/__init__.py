@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from whosin.cli import decisions, evaluate, exchange, library, output, photos, serve, train, videos
+from whosin.cli import (
+    decisions,
+    evaluate,
+    exchange,
+    library,
+    models,
+    output,
+    photos,
+    serve,
+    train,
+    videos,
+)
 from whosin.errors import MediaError, WhosinError
 
 app = typer.Typer(
@@ -22,6 +33,7 @@ app.add_typer(exchange.commands)
 app.add_typer(photos.commands)
 app.add_typer(videos.commands)
 app.add_typer(evaluate.commands, name="eval")
+app.add_typer(models.commands, name="models")
 app.add_typer(train.commands)
 
 

@@ -38,10 +38,10 @@ class Candidates:
         boxes, landmarks = move_boxes(self.boxes, transform), move_points(self.landmarks, transform)
         return Candidates(boxes, self.scores, landmarks)
 
-    def best_of_each(self) -> np.ndarray:
+    def best_of_each(self, same_iou: float = _SAME_FACE_IOU) -> np.ndarray:
         """Return the rows that greedy suppression keeps, best first."""
         boxes, scores = corners_and_sizes(self.boxes).tolist(), self.scores.tolist()
-        return np.array(cv2.dnn.NMSBoxes(boxes, scores, 0, _SAME_FACE_IOU), int)
+        return np.array(cv2.dnn.NMSBoxes(boxes, scores, 0, same_iou), int)
 
     def merged(self) -> "Candidates":
         """Return one candidate per face, best first, placed by the vote of those that agree."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from whosin.detection import lffd
+from whosin.detection import foreign, lffd
 from whosin.detection.candidates import Candidates
 from whosin.geometry import centres, invert, iou, longer_sides, roll_angles, similarity
 from whosin.imaging.resample import GRAY, halve, warp
@@ -41,6 +41,9 @@ class Detector:
 
     def detect(self, image: np.ndarray, min_score: float) -> Candidates:
         """Return the faces of an RGB image, best first. Boxes may reach past its edges."""
+        if (decoding := self.spec.decoding) in foreign.BRANCHES:
+            least = max(min_score, _LEAST_SCORE)
+            return foreign.detect(self._network, decoding, self.spec.strides, image, least)
         floor = min(max(min_score, _LEAST_SCORE), _VOTING_SCORE)
         found = Candidates.joined(list(self._pyramid(image, floor))).merged()
         found = self._straightened(image, found)

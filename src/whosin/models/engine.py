@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
@@ -11,6 +12,9 @@ import numpy as np
 
 from whosin.errors import ModelError
 from whosin.models.specs import Pixels
+
+# Left to itself, OpenVINO runs float layers in bfloat16 on processors that have it.
+_PRECISION = {"INFERENCE_PRECISION_HINT": "f32"}
 
 
 class Runner(Protocol):
@@ -26,30 +30,12 @@ class Network:
         pixels: Pixels,
         outputs: Sequence[str],
         shape: tuple[int, int, int] = (1, -1, -1),
-        *,
-        exact: bool = True,
     ) -> None:
-        """`shape` is batch, height and width, with -1 for a free side.
-
-        Without `exact`, float layers run in bfloat16 on processors that have it.
-        """
-        ov = _openvino()
+        """`shape` is batch, height and width, with -1 for a free side."""
         settings = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-        precision = {"INFERENCE_PRECISION_HINT": "f32"} if exact else {}
-        try:
-            core = ov.Core()
-            model = core.read_model(file)
-            # Pruned first, so that a layer which is not wanted cannot forbid the shape.
-            model = ov.Model(model.add_outputs(list(outputs)), model.get_parameters())
-            model.reshape([shape[0], 3, *shape[1:]])
-            self._compiled = core.compile_model(
-                _fed_bytes(model, pixels), "CPU", settings | precision
-            )
-        except RuntimeError as error:
-            detail = str(error).strip().splitlines()[-1]
-            raise ModelError(
-                f"{file} cannot be loaded as its pack describes it: {detail}"
-            ) from error
+        with _naming(file):
+            model = _fed_bytes(_read(file, outputs, shape), pixels)
+            self._compiled = _openvino().Core().compile_model(model, "CPU", settings | _PRECISION)
         self._local = threading.local()
 
     def run(self, images: np.ndarray) -> list[np.ndarray]:
@@ -58,6 +44,33 @@ class Network:
             self._local.request = self._compiled.create_infer_request()
         results = self._local.request.infer(np.ascontiguousarray(images), share_inputs=True)
         return list(results.values())
+
+
+def output_shapes(
+    file: Path, outputs: Sequence[str], shape: tuple[int, int, int]
+) -> list[tuple[int, ...]]:
+    """Return what a network gives for an input of this batch, height and width, uncompiled."""
+    with _naming(file):
+        return [tuple(output.shape) for output in _read(file, outputs, shape).outputs]
+
+
+def _read(file: Path, outputs: Sequence[str], shape: tuple[int, int, int]) -> Any:
+    ov = _openvino()
+    model = ov.Core().read_model(file)
+    # Pruned first, so that a layer which is not wanted cannot forbid the shape.
+    # Some exporters list unused weights as further inputs.
+    model = ov.Model(model.add_outputs(list(outputs)), model.get_parameters()[:1])
+    model.reshape([shape[0], 3, *shape[1:]])
+    return model
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        detail = str(error).strip().splitlines()[-1]
+        raise ModelError(f"{file} cannot be loaded as its pack describes it: {detail}") from error
 
 
 def _openvino() -> ModuleType:

@@ -5,7 +5,7 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -17,6 +17,7 @@ from whosin.models.specs import (
     DetectorSpec,
     EmbedderSpec,
     FileSpec,
+    NetworkSpec,
     PlacerSpec,
     Table,
     Thresholds,
@@ -24,6 +25,8 @@ from whosin.models.specs import (
 from whosin.paths import absolute
 
 BUILTIN = Path(__file__).resolve().with_name("builtin")
+READY = BUILTIN.with_name("ready")
+"""Manifests for other makers' files."""
 MANIFEST = "pack.toml"
 
 Models = str | os.PathLike[str]
@@ -31,9 +34,11 @@ Models = str | os.PathLike[str]
 
 
 class Manifest(Table, frozen=True):
-    detector: DetectorSpec
-    embedder: EmbedderSpec
-    thresholds: Thresholds
+    base: Literal["builtin"] | None = None
+    """The pack whose networks stand in for those that this one leaves out."""
+    detector: DetectorSpec | None = None
+    embedder: EmbedderSpec | None = None
+    thresholds: Thresholds | None = None
     placer: PlacerSpec | None = None
     people: PeopleSpec | None = None
     appearance: AppearanceSpec | None = None
@@ -50,11 +55,18 @@ class Pack:
     people: PeopleSpec | None = None
     appearance: AppearanceSpec | None = None
     attributes: AttributesSpec | None = None
+    borrowed: frozenset[FileSpec] = frozenset()
+    """The files that it takes from the built-in pack."""
+
+    @property
+    def networks(self) -> dict[str, NetworkSpec]:
+        return {name: spec for name, spec in vars(self).items() if isinstance(spec, NetworkSpec)}
 
     def checked_file(self, spec: FileSpec) -> Path:
         """Return a network's file, once it is known to be the one that the pack describes."""
-        file = self.folder / spec.file
-        fix = "reinstall whosin" if self.folder == BUILTIN else "copy the pack again"
+        folder = BUILTIN if spec in self.borrowed else self.folder
+        fixes = {BUILTIN: "reinstall whosin", _opencv_folder(): "delete it to download it again"}
+        file, fix = folder / spec.file, fixes.get(folder, "copy the pack again")
         if not file.is_file():
             raise ModelError(f"The model file {file} is missing; {fix}.")
         if checksum(file) != spec.sha256:
@@ -62,9 +74,15 @@ class Pack:
         return file
 
     def save(self) -> None:
-        manifest = Manifest(**{name: getattr(self, name) for name in Manifest.__struct_fields__})
-        tables = _without_nones(msgspec.to_builtins(manifest))
-        (self.folder / MANIFEST).write_bytes(msgspec.toml.encode(tables))
+        own = {name: spec for name, spec in self.networks.items() if spec not in self.borrowed}
+        base = {"base": "builtin"} if self.borrowed else {}
+        write_manifest(self.folder, base | own | {"thresholds": self.thresholds})
+
+
+def write_manifest(folder: Path, tables: object) -> None:
+    (folder / MANIFEST).write_bytes(
+        msgspec.toml.encode(_without_nones(msgspec.to_builtins(tables)))
+    )
 
 
 def _without_nones(table: dict[str, Any]) -> dict[str, Any]:
@@ -79,15 +97,16 @@ def checksum(file: Path) -> str:
 
 def load_pack(models: Models = "builtin", detector: str | None = None) -> Pack:
     """`detector="boosted"` puts that detector in the place of the pack's network."""
-    folder = BUILTIN if models == "builtin" else absolute(models)
+    folder = (
+        BUILTIN if models == "builtin" else _opencv() if models == "opencv" else absolute(models)
+    )
     try:
-        manifest = _parsed((folder / MANIFEST).read_text("utf-8-sig"))
+        pack = _pack(folder, (folder / MANIFEST).read_text("utf-8-sig"))
     except OSError as error:
-        message = f"{models} is no model pack; give 'builtin' or a folder with a {MANIFEST}."
+        message = f"{models} is no model pack; give builtin, opencv or a folder with a {MANIFEST}."
         raise ModelError(message) from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ModelError(f"{folder / MANIFEST} is malformed: {error}") from error
-    pack = Pack(folder, **msgspec.structs.asdict(manifest))
     if detector in (None, pack.detector.decoding):
         return pack
     if detector != "boosted":
@@ -97,6 +116,54 @@ def load_pack(models: Models = "builtin", detector: str | None = None) -> Pack:
     return replace(pack, detector=boosted.boosted_spec(file, checksum(file)))
 
 
+def ready_manifest(name: str) -> Manifest:
+    return msgspec.toml.decode((READY / f"{name}.toml").read_bytes(), type=Manifest)
+
+
 @functools.lru_cache(maxsize=8)
-def _parsed(text: str) -> Manifest:
-    return msgspec.toml.decode(text, type=Manifest)
+def _pack(folder: Path, text: str) -> Pack:
+    given = msgspec.structs.asdict(msgspec.toml.decode(text, type=Manifest))
+    tables = {name: table for name, table in given.items() if isinstance(table, Table)}
+    if given["base"]:
+        base = load_pack(given["base"])
+        lent = {name: spec for name, spec in base.networks.items() if name not in tables}
+        # Thresholds belong to an embedder.
+        thresholds = {"thresholds": base.thresholds} if "embedder" in lent else {}
+        borrowed = frozenset(filter(None, [*lent.values(), base.embedder.projection]))
+        tables = thresholds | lent | tables | {"borrowed": borrowed}  # type: ignore[assignment]
+    for name in ("detector", "embedder", "thresholds"):
+        if name not in tables:
+            raise msgspec.DecodeError(f"it has no [{name}] table")
+    pack = Pack(folder, **tables)  # type: ignore[arg-type]
+    if folder != BUILTIN:
+        _check_shapes(pack)
+    return pack
+
+
+def _check_shapes(pack: Pack) -> None:
+    """Refuse a pack now that would otherwise fail in the middle of a scan."""
+    from whosin.models import shapes
+
+    known = {spec.sha256: spec for spec in load_pack().networks.values()}
+    for spec in (pack.detector, pack.embedder):
+        if known.get(spec.sha256) != spec:
+            shapes.check(spec, pack.checked_file(spec))
+
+
+def _opencv_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("whosin", appauthor=False) / "opencv"
+
+
+def _opencv() -> Path:
+    folder, manifest = _opencv_folder(), ready_manifest("opencv")
+    specs = filter(None, [manifest.detector, manifest.embedder])
+    if absent := [spec for spec in specs if not (folder / spec.file).exists()]:
+        from whosin.models.hub import download
+
+        download(absent, folder)
+    text = (READY / "opencv.toml").read_bytes()
+    if not (folder / MANIFEST).exists() or (folder / MANIFEST).read_bytes() != text:
+        (folder / MANIFEST).write_bytes(text)
+    return folder
