@@ -1,5 +1,6 @@
 """Cut faces out in the standard pose that embedders expect."""
 
+import cv2
 import numpy as np
 
 from whosin.geometry import fit_similarity
@@ -32,6 +33,13 @@ def cut_crops(image: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     for crop, transform in zip(crops, crop_transforms(landmarks), strict=True):
         crop[:] = warp(image, transform, (CROP_SIDE, CROP_SIDE))
     return crops
+
+
+def cut_crops_as_opencv(image: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """The same without smoothing, and black outside: what other makers' embedders are given."""
+    size = CROP_SIDE, CROP_SIDE
+    crops = [cv2.warpAffine(image, transform, size) for transform in crop_transforms(landmarks)]
+    return np.array(crops, np.uint8).reshape(-1, *size, 3)
 
 
 def without_margin(crops: np.ndarray) -> np.ndarray:

@@ -68,6 +68,8 @@ class EmbedderSpec(NetworkSpec, frozen=True, omit_defaults=True):
     """A face of lower quality may join a person, but never starts one."""
     mirror: bool = False
     """Whether to add the mirror image's embedding, for faces of sure quality."""
+    cutting: Literal["smooth", "opencv"] = "smooth"
+    """How a face is resampled into its crop."""
     map_output: str | None = None
     """The output that runs on any input size, for Dynamic Feature Matching."""
     projection: ProjectionSpec | None = None

@@ -11,7 +11,7 @@ from whosin.detection.detector import Detector
 from whosin.embedding import Embedder
 from whosin.errors import ModelError, UsageError
 from whosin.geometry import areas, longer_sides
-from whosin.imaging.align import FACE_SIDE, TEMPLATE, cut_crops
+from whosin.imaging.align import FACE_SIDE, TEMPLATE, cut_crops, cut_crops_as_opencv
 from whosin.media.picture import Picture
 from whosin.models.engine import Network
 from whosin.models.pack import Pack
@@ -99,7 +99,8 @@ class FaceReader:
         while reduction > 1 and smallest / reduction < _SHARP_FACE:
             reduction //= 2
         pixels = picture.pixels(reduction)
-        return cut_crops(pixels, faces.landmarks * picture.scale_of(pixels))
+        cut = cut_crops if self.pack.embedder.cutting == "smooth" else cut_crops_as_opencv
+        return cut(pixels, faces.landmarks * picture.scale_of(pixels))
 
     def embed(self, faces: Faces, crops: np.ndarray, *, is_quick: bool = False) -> Faces:
         features = self.embedder.describe(crops, is_quick=is_quick)
