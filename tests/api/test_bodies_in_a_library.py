@@ -1,4 +1,6 @@
 import io
+import sqlite3
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -143,3 +145,15 @@ def test_a_tag_with_no_box_is_searchable_and_touches_no_face(library, command, t
     assert library.tag(HOPPER, "Grace", grace.appearances[0].box).appearances[0].id == 1
     assert library.forget("Dan") == 2
     assert [person.name for person in library.people()] == ["Grace"]
+
+
+def test_a_settled_library_is_not_written_to_again(party):
+    rejected, replaced = party.photo(RED_BACK), party.photo(BLUE_BACK)
+    party.library.reject(back_of(party, "Anna").id)
+    with closing(sqlite3.connect(party.library.file, isolation_level=None)) as sql:
+        sql.execute("UPDATE location SET asset = 1 WHERE path = ?", [bytes(replaced)])
+        party.library.settle()
+        version = sql.execute("PRAGMA data_version").fetchone()
+        assert rejected not in party.suggestions()
+        assert sql.execute("PRAGMA data_version").fetchone() == version
+        assert sql.execute("SELECT * FROM body_search WHERE judged_by IS NULL").fetchall() == []

@@ -109,16 +109,23 @@ def mark_judged(sql: Connection, assets: Iterable[int], network: str) -> None:
     sql.execute(query, [network_id(sql, network)])
 
 
-def shots(sql: Connection) -> list[tuple[int, Path, datetime]]:
-    """Return each searched photo with a folder of its own and its capture time, once a file."""
+def shots(sql: Connection) -> list[tuple[int, Path | int, datetime]]:
+    """Return each searched photo with its folder and its capture time, once for each file.
+
+    A photo that no file holds any more has its own id for a folder.
+    """
     rows = sql.execute(
         """SELECT id, path, taken FROM body_search JOIN asset ON id = body_search.asset
-        JOIN location ON location.asset = id WHERE taken NOT NULL"""
+        LEFT JOIN location ON location.asset = id"""
     )
     return [
-        (asset, Path(os.fsdecode(path)).parent, datetime.fromisoformat(taken).replace(tzinfo=None))
+        (asset, Path(os.fsdecode(path)).parent if path else asset, _local_time(taken))
         for asset, path, taken in rows
     ]
+
+
+def _local_time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=None)
 
 
 def add_sighting(sql: Connection, asset: int, box: np.ndarray, head: np.ndarray) -> int:
