@@ -14,8 +14,9 @@ def detect_people(
     min_score: float | None = None,
     bgr: bool = False,
     models: Models = "builtin",
+    detector: str | None = None,
 ) -> Bodies:
     """Return the people in an image, best first, each with their head and any face that shows."""
-    pack, photo = load_pack(models), open_photo(image, bgr)
+    pack, photo = load_pack(models, detector), open_photo(image, bgr)
     found = body_reader_for(pack).detect(photo, min_score)
     return with_faces(found, reader_for(pack).detect(photo))

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from whosin.cli import output
-from whosin.cli.options import Aligned, AsJson, MinScore, Threshold
+from whosin.cli.options import Aligned, AsJson, Detector, MinScore, Threshold
 
 commands = typer.Typer(
     no_args_is_help=True,
@@ -49,6 +49,7 @@ def detection(
         list[float] | None, Option("--fppi", help="False positives per image. Repeatable.")
     ] = None,
     models: Packs = None,
+    detector: Detector = None,
     by: By = None,
     labels: Labels = None,
     report: Report = None,
@@ -72,6 +73,7 @@ def verification(
     ] = False,
     aligned: Aligned = False,
     models: Packs = None,
+    detector: Detector = None,
     by: By = None,
     labels: Labels = None,
     report: Report = None,
@@ -95,6 +97,7 @@ def identification(
     ] = None,
     aligned: Aligned = False,
     models: Packs = None,
+    detector: Detector = None,
     by: By = None,
     labels: Labels = None,
     report: Report = None,
@@ -138,6 +141,7 @@ def grouping(
     results: Results = None,
     images: Images = None,
     models: Packs = None,
+    detector: Detector = None,
     by: By = None,
     labels: Labels = None,
     report: Report = None,

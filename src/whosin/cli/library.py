@@ -25,11 +25,15 @@ def scan(
     ] = "all",
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Read new and changed photos and videos, and group their faces into people."""
     roots = options.existing(*paths)
-    with whosin.Library(file, models=models) as library, output.progress("Scanning") as progress:
+    with (
+        whosin.Library(file, models=models, detector=detector) as library,
+        output.progress("Scanning") as progress,
+    ):
         report = library.scan(
             roots, exclude=exclude or (), workers=workers, progress=progress, cues=cues
         )
@@ -85,11 +89,12 @@ def find(
     aligned: options.Aligned = False,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say who each face in a photo is."""
     (path,) = options.existing(photo)
-    with whosin.Library(file, models=models, create=False) as library:
+    with whosin.Library(file, models=models, detector=detector, create=False) as library:
         hits = library.find(
             path, top=top, threshold=threshold, faces=faces, partial=partial, aligned=aligned
         )

@@ -19,6 +19,7 @@ def serve(
     browser: Annotated[bool, Option(help="Open the page.")] = True,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
 ) -> None:
     """Open the library as a web page, with the same verbs under /api."""
     from whosin.web import server
@@ -30,4 +31,4 @@ def serve(
         link = address if is_own else f"{address}#token={token}"
         output.say(f"whosin is at {link} (Ctrl-C stops it)")
 
-    server.serve(file, models, host, port, token, announce, open_browser=browser)
+    server.serve(file, models, host, port, token, announce, open_browser=browser, detector=detector)

@@ -81,6 +81,7 @@ def evaluate(
     truth: File,
     *results: File,
     models: Models | Sequence[Models] = (),
+    detector: str | None = None,
     by: str | Sequence[str] = (),
     labels: File | None = None,
     with_intervals: bool = False,
@@ -103,7 +104,7 @@ def evaluate(
     if not all(rate > 0 for rate in settings.rates) or not 0 < settings.iou <= 1:
         raise UsageError("Rates must be above 0, and the IoU above 0 and at most 1.")
     columns = [column_name(column) for column in ([by] if isinstance(by, str) else by)]
-    evaluations, systems = [], _systems(kind, true_path, results, models)
+    evaluations, systems = [], _systems(kind, true_path, results, models, detector)
     if kind == "partial":
         ways = methods(settings.methods, settings.alphas, settings.betas)
         systems = [System(f"{s.name} {way}", s.source, method=way) for s in systems for way in ways]
@@ -119,14 +120,23 @@ def evaluate(
 
 
 def _systems(
-    kind: str, truth: Path, results: Sequence[File], models: Models | Sequence[Models]
+    kind: str,
+    truth: Path,
+    results: Sequence[File],
+    models: Models | Sequence[Models],
+    detector: str | None,
 ) -> list[System]:
     packs = [models] if isinstance(models, str | os.PathLike) else list(models)
     files = existing_paths(results)
+    if detector and not packs:
+        packs = ["builtin"]
     if not (packs or files):
         has_own_scores = kind == "verification" and truth.is_file() and holds_scores(truth)
         packs, files = ([], [truth]) if has_own_scores else (["builtin"], [])
-    systems = [System(f"whosin {Path(pack).name}", load_pack(pack)) for pack in packs]
+    systems = [
+        System(f"whosin {Path(pack).name} {detector or ''}".strip(), load_pack(pack, detector))
+        for pack in packs
+    ]
     stems = [file.stem for file in files]
     return systems + [System(f.stem if stems.count(f.stem) == 1 else str(f), f) for f in files]
 

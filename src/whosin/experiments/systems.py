@@ -78,7 +78,12 @@ class System:
         sizes = np.full((len(names), 2), np.inf)
         if pack := self.pack:
             parts = [Detections(np.empty(0), np.empty(0), np.empty(0))]
-            verb = partial(photos.detect, min_score=_CURVE_SCORE, models=pack.folder)
+            verb = partial(
+                photos.detect,
+                min_score=_CURVE_SCORE,
+                models=pack.folder,
+                detector=pack.detector.decoding,
+            )
             for row, faces in self.run(verb, names, settings):
                 parts.append(Detections(np.full(len(faces), row), faces.boxes, faces.scores))
                 sizes[row] = faces.width, faces.height

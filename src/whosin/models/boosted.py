@@ -12,6 +12,7 @@ from whosin.models.specs import DetectorSpec, Pixels
 
 FILE = "boosted.npz"
 WINDOW = 24
+_REGRESSOR, _CALIBRATION = (969, 14), (5,)
 
 STUMP = np.dtype(
     [
@@ -31,21 +32,32 @@ class BoostedModel:
     stumps: np.ndarray
     """The weak classifiers, in order."""
     regressors: np.ndarray
-    """(stages, inputs, 14): from a face's edges to steps for its landmarks and its box."""
+    """One a stage: from a face's edges to its box and its landmarks."""
     calibration: np.ndarray
     """From a face's evidence to its log-odds."""
 
     @classmethod
     def load(cls, file: Path) -> Self:
         try:
-            with np.load(file, allow_pickle=False) as arrays:
+            with file.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
                 model = cls(**arrays)
         except (OSError, EOFError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise ModelError(f"{file} is no boosted detector; copy or train it again.") from error
-        # The compiled scan does not check where it reads.
-        if model.stumps.dtype != STUMP or not lie_in_window(model.stumps["feature"]).all():
-            raise ModelError(f"{file} holds features that do not fit a {WINDOW} px window.")
+        if not model._is_whole():
+            raise ModelError(f"{file} is no boosted detector of this version; train it again.")
         return model
+
+    def _is_whole(self) -> bool:
+        shapes = (
+            self.stumps.dtype,
+            self.stumps.ndim,
+            self.regressors.shape[1:],
+            self.calibration.shape,
+        )
+        if shapes != (STUMP, 1, _REGRESSOR, _CALIBRATION) or not len(self.stumps):
+            return False
+        # The compiled scan does not check where it reads.
+        return bool(lie_in_window(self.stumps["feature"]).all())
 
     def save(self, file: Path) -> None:
         np.savez_compressed(file, **vars(self))

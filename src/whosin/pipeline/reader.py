@@ -3,6 +3,7 @@
 import functools
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from whosin.errors import ModelError, UsageError
 from whosin.geometry import areas, longer_sides
 from whosin.imaging.align import FACE_SIDE, TEMPLATE, cut_crops, cut_crops_as_opencv
 from whosin.media.picture import Picture
+from whosin.models.boosted import BoostedModel
 from whosin.models.engine import Network
 from whosin.models.pack import Pack
 from whosin.partial.maps import Mapper
@@ -20,10 +22,14 @@ from whosin.partial.pieces import visible_share
 from whosin.partial.placing import Placer
 from whosin.types import Faces
 
+if TYPE_CHECKING:
+    from whosin.detection.boosted.detector import BoostedDetector
+
 # A large picture is searched at a half or a quarter of its size, while this side is left.
 _WORKING_SIDE, _QUICK_WORKING_SIDE = 700, 450
 # Faces about as small as the detector can see mean that others are being missed.
-_TINY_FACE, _TINY_FACES_OF_A_CROWD, _HINT_SCORE = 18, 4, 0.25
+_TINY_FACE = {"lffd": 18, "boosted": 32}
+_TINY_FACES_OF_A_CROWD, _HINT_SCORE = 4, 0.25
 # A face that is smaller than this in a reduced JPEG is cut from a finer decoding.
 _SHARP_FACE = 64
 _CUT_OFF_SHARE = 0.95
@@ -36,8 +42,13 @@ class FaceReader:
         self.pack = pack
 
     @functools.cached_property
-    def detector(self) -> Detector:
+    def detector(self) -> "Detector | BoostedDetector":
         spec = self.pack.detector
+        if spec.decoding == "boosted":
+            # This loads Numba, which the networks do without.
+            from whosin.detection.boosted.detector import BoostedDetector
+
+            return BoostedDetector(BoostedModel.load(self.pack.checked_file(spec)))
         return Detector(spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs))
 
     @functools.cached_property
@@ -87,7 +98,8 @@ class FaceReader:
 
     def _may_hide_more(self, found: Candidates, reduction: int) -> bool:
         """At a quarter of the size, even a face that could be recognised can go unseen."""
-        tiny = (longer_sides(found.boxes) < _TINY_FACE) & (found.scores >= _HINT_SCORE)
+        tiny = longer_sides(found.boxes) < _TINY_FACE[self.pack.detector.decoding]
+        tiny &= found.scores >= _HINT_SCORE
         if reduction > 2:
             return bool(tiny.any() or not (found.scores >= self.pack.detector.sure_score).any())
         return bool(tiny.sum() >= _TINY_FACES_OF_A_CROWD)

@@ -35,9 +35,13 @@ class _StoppedError(Exception):
 class Desk:
     """Corrections have a connection of their own, so that no long search or scan holds them up."""
 
-    def __init__(self, file: Path | None, models: Models = "builtin") -> None:
-        self.models = models
-        self.quick, self.slow, self._scanning = (Library(file, models=models) for _ in range(3))
+    def __init__(
+        self, file: Path | None, models: Models = "builtin", detector: str | None = None
+    ) -> None:
+        self.models, self.detector = models, detector
+        self.quick, self.slow, self._scanning = (
+            Library(file, models=models, detector=detector) for _ in range(3)
+        )
         self.scan_state = ScanState()
         self._closing, self._stopping = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []

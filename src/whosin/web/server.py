@@ -77,9 +77,10 @@ def serve(
     announce: Callable[[str], None],
     *,
     open_browser: bool,
+    detector: str | None = None,
 ) -> None:
     keys, is_six = Keys(token), ":" in host
-    app = create_app(Desk(file, models), keys, host)
+    app = create_app(Desk(file, models, detector), keys, host)
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if is_six else socket.AF_INET

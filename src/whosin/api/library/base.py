@@ -30,12 +30,17 @@ def path_or_id(file: File | int) -> Path | int:
 
 class Base:
     def __init__(
-        self, file: File | None = None, *, models: Models = "builtin", create: bool = True
+        self,
+        file: File | None = None,
+        *,
+        models: Models = "builtin",
+        detector: str | None = None,
+        create: bool = True,
     ) -> None:
         self.file = absolute(file) if file else default_file()
         if not (create or self.file.exists()):
             raise UsageError(f"There is no library at {self.file}; `scan` makes one.")
-        self._pack = load_pack(models)
+        self._pack = load_pack(models, detector)
         self._database = Database(self.file)
 
     def __enter__(self) -> Self:

@@ -98,7 +98,9 @@ def _scanned(system: System, pack: Pack, names: list[str], settings: Settings) -
     paths = [path for path in existing_photos(names, settings) if path.exists()]
     with (
         tempfile.TemporaryDirectory() as folder,
-        Library(Path(folder, "trial"), models=pack.folder) as library,
+        Library(
+            Path(folder, "trial"), models=pack.folder, detector=pack.detector.decoding
+        ) as library,
     ):
         system.failures += library.scan(paths, progress=settings.progress).failures
         return groups_of_people(Path(folder), enumerate(plain(library.people())))

@@ -14,7 +14,11 @@ router = APIRouter(tags=["uploads"])
 @router.post("/detect")
 def detect(desk: AtDesk, photo: UploadFile, min_score: float | None = None) -> Response:
     """Answers as `whosin detect --json` does, without the path."""
-    return answer(photos.detect(photo.file.read(), min_score=min_score, models=desk.models))
+    return answer(
+        photos.detect(
+            photo.file.read(), min_score=min_score, models=desk.models, detector=desk.detector
+        )
+    )
 
 
 @router.post("/embed")
@@ -23,7 +27,11 @@ def embed(
 ) -> Response:
     """Answers as `whosin embed --json` does, without the path."""
     data = photo.file.read()
-    return answer(photos.embed(data, min_score=min_score, aligned=aligned, models=desk.models))
+    return answer(
+        photos.embed(
+            data, min_score=min_score, aligned=aligned, models=desk.models, detector=desk.detector
+        )
+    )
 
 
 @router.post("/analyze")
@@ -32,7 +40,11 @@ def analyze(
 ) -> Response:
     """Answers as `whosin analyze --json` does, without the path."""
     data = photo.file.read()
-    return answer(analyzing.analyze(data, min_score=min_score, aligned=aligned, models=desk.models))
+    return answer(
+        analyzing.analyze(
+            data, min_score=min_score, aligned=aligned, models=desk.models, detector=desk.detector
+        )
+    )
 
 
 @router.post("/verify", response_model=Match)
@@ -55,6 +67,7 @@ def verify(
         partial=partial,
         aligned=aligned,
         models=desk.models,
+        detector=desk.detector,
     )
     return answer(match)
 

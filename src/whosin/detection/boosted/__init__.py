@@ -1,0 +1,1 @@
+"""Viola and Jones's detector with WaldBoost's early rejection. It needs no network."""

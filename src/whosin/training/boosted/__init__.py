@@ -1,0 +1,1 @@
+"""Trains the boosted detector. It needs no PyTorch."""
