@@ -43,13 +43,14 @@ def blur(
     overwrite: bool = False,
     library: File | None = None,
     models: Models = "builtin",
+    detector: str | None = None,
     progress: Progress | None = None,
 ) -> BlurReport:
     """Write a copy with everyone's face covered, or `only` some, or all `except_` some.
 
     A face is covered when in doubt. Corrections in the library, if there is one, are obeyed.
     """
-    pack, (path,) = load_pack(models), existing_paths(source)
+    pack, (path,) = load_pack(models, detector), existing_paths(source)
     only, except_ = ([w] if isinstance(w, int | str | os.PathLike) else w for w in (only, except_))
     if only and except_:
         raise UsageError("Blur only some people, or all except some, but not both.")
@@ -58,7 +59,9 @@ def blur(
     with ExitStack() as stack:
         known = None
         if library or default_file().exists():
-            known = stack.enter_context(Library(library, models=models, create=False))
+            known = stack.enter_context(
+                Library(library, models=models, detector=detector, create=False)
+            )
         wish = _wish(pack, known, who, is_only=bool(only))
         suffixes = _PHOTO_SUFFIXES if is_photo(path) else CONTAINERS
         draft = stack.enter_context(new_file(target, suffixes, inputs, overwrite=overwrite))

@@ -40,6 +40,7 @@ def track(
     overwrite: bool = False,
     library: File | None = None,
     models: Models = "builtin",
+    detector: str | None = None,
     progress: Progress | None = None,
 ) -> Tracks:
     """Return every face in every frame, with its track and its person.
@@ -47,10 +48,12 @@ def track(
     `only` is a photo of the one person to follow. `draw` writes a copy with boxes, and with the
     names that the file `library` knows. A broken video gives what was readable, and a `fault`.
     """
-    pack, (path,) = load_pack(models), existing_paths(video)
+    pack, (path,) = load_pack(models, detector), existing_paths(video)
     wanted = None if only is None else reference_face(pack, only)
     with ExitStack() as stack:
-        known = library and stack.enter_context(Library(library, models=models, create=False))
+        known = library and stack.enter_context(
+            Library(library, models=models, detector=detector, create=False)
+        )
         copy = new_file(draw, CONTAINERS, [path], overwrite=overwrite) if draw else nullcontext()
         draft = stack.enter_context(copy)
         with Video(path) as opened:
@@ -73,8 +76,10 @@ class Tracker:
     It cannot look ahead, so a returning person may have a new number for their first few frames.
     """
 
-    def __init__(self, *, bgr: bool = False, models: Models = "builtin") -> None:
-        pack = load_pack(models)
+    def __init__(
+        self, *, bgr: bool = False, models: Models = "builtin", detector: str | None = None
+    ) -> None:
+        pack = load_pack(models, detector)
         self._bgr, self._watcher = bgr, Watcher(reader_for(pack), FOR_TRACKS)
         self._cuts, self._roster = CutFinder(), Roster(pack)
         self._frames, self._time, self._tracks, self._people = 0, -np.inf, 0, 0

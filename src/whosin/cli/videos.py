@@ -33,6 +33,7 @@ def track(
     overwrite: options.Overwrite = False,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Follow people through a video, across its cuts."""
@@ -50,6 +51,7 @@ def track(
             overwrite=overwrite,
             library=file,
             models=models,
+            detector=detector,
             progress=progress,
         )
     if form is Form.MOT:
@@ -78,6 +80,7 @@ def blur(
     overwrite: options.Overwrite = False,
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
+    detector: options.Detector = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a copy with faces covered, and list the stretches to check."""
@@ -90,6 +93,7 @@ def blur(
             overwrite=overwrite,
             library=file,
             models=models,
+            detector=detector,
             progress=progress,
         )
     if as_json:
