@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -14,8 +16,10 @@ from whosin.training import loop, run, weights
 from whosin.training.detector import targets
 from whosin.training.detector.recipe import DetectorRecipe
 from whosin.training.detector.scenes import Scene
-from whosin.training.embedder.network import EmbedderNetwork
+from whosin.training.detector.subjects import FACES
+from whosin.training.faces.embedder import EmbedderNetwork
 from whosin.training.layers import ConvNorm, as_input
+from whosin.training.plan import Plan
 
 
 class Line(loop.Recipe):
@@ -26,15 +30,16 @@ class Line(loop.Recipe):
         self.network = torch.nn.Sequential(ConvNorm(2, 4, side=1), torch.nn.Conv2d(4, 2, 1))
         self.steps = []
 
-    def sampler(self, rng):
-        return {"images": rng.standard_normal((32, 2, 2, 2), np.float32)}
+    def batches(self, seed):
+        for self.step in itertools.count(seed):
+            yield {"images": torch.randn(32, 2, 2, 2)}
 
-    def losses(self, batch, step):
-        self.steps.append(step)
+    def losses(self, batch):
+        self.steps.append(self.step)
         return {"error": (self.network(batch["images"]) - 2 * batch["images"]).square().mean()}
 
     def validate(self):
-        batch = {"images": torch.from_numpy(self.sampler(np.random.default_rng(9))["images"])}
+        batch = next(self.batches(0))
         return {
             "error": (self.network(batch["images"]) - 2 * batch["images"]).square().mean().item()
         }
@@ -55,18 +60,23 @@ def test_a_run_learns_keeps_to_its_budget_and_resumes(tmp_path, monkeypatch):
 def test_a_face_of_any_size_gets_cells_near_its_centre(side):
     box = np.array([[150 - side / 2, 131 - side / 2, 150 + side / 2, 131 + side / 2]])
     middles, strides = targets.cell_centres(320)
-    owned = targets.assign(box, np.array([False]), 320) == 0
+    owned = targets.assign(box, np.array([False]), 320, FACES) == 0
     assert owned.any()
     assert (np.linalg.norm(middles - (150, 131), axis=1) <= 1.6 * strides)[owned].all()
-    assert set(targets.assign(box, np.array([True]), 320)) == {targets.BACKGROUND, targets.IGNORED}
+    assert set(targets.assign(box, np.array([True]), 320, FACES)) == {
+        targets.BACKGROUND,
+        targets.IGNORED,
+    }
 
 
 def test_the_detector_goes_on_from_the_shipped_weights_and_exports_a_pack(tmp_path):
     found = {photo.name: whosin.detect(photo) for photo in SAMPLES.glob("*.jpg")}
     scenes = [Scene("wider", name, f.boxes, f.landmarks, f.scores < 0) for name, f in found.items()]
-    plan = run.Plan(SAMPLES, SAMPLES, SAMPLES, tmp_path, minutes=0.001, start="builtin")
+    plan = Plan(SAMPLES, SAMPLES, SAMPLES, tmp_path, minutes=0.001, start="builtin")
     (tmp_path / "detector").mkdir()
-    pack = run.train_and_export(DetectorRecipe(scenes * 3, SAMPLES), "detector", plan)
+    pack = run.train_and_export(
+        DetectorRecipe(scenes * 3, SAMPLES, FACES, torch.device("cpu"), 0), "detector", plan
+    )
     assert load_pack(pack).detector.sha256 != load_pack().detector.sha256
     assert whosin.detect(HOPPER, models=pack).boxes == pytest.approx(
         found[HOPPER.name].boxes, abs=8
@@ -77,7 +87,7 @@ def test_the_shipped_embedder_loads_back_into_pytorch():
     photos = [(Photo(file).pixels(), whosin.embed(file)) for file in SAMPLES.glob("*.jpg")]
     crops = np.concatenate([cut_crops(pixels, found.landmarks) for pixels, found in photos])
     faces = without_margin(crops).copy()
-    shipped, _ = reader_for(load_pack()).embedder.embed(crops, is_quick=True)
+    shipped = reader_for(load_pack()).embedder.describe(crops, is_quick=True).embeddings
     network = EmbedderNetwork()
     weights.load_exported(network, BUILTIN / "embedder.onnx", faces)
     with torch.no_grad():

@@ -19,15 +19,23 @@ Data = Annotated[Path, Option(metavar="DIR", help="The root of the public traini
 class Kind(StrEnum):
     DETECTOR = "detector"
     EMBEDDER = "embedder"
+    PLACER = "placer"
+    SLIDING = "sliding"
+    PEOPLE = "people"
+    APPEARANCE = "appearance"
+    ATTRIBUTES = "attributes"
+    BOOSTED = "boosted"
 
 
 @commands.command()
 def train(
     network: Kind,
     data: Data,
-    teachers: Annotated[Path, Option(metavar="DIR", help="Holds the teachers' ONNX files.")],
+    teachers: Annotated[
+        Path | None, Option(metavar="DIR", help="Holds the teachers' ONNX files.")
+    ] = None,
     labels: Annotated[
-        Path | None, Option(metavar="DIR", help="Holds wider/ and fddb/ labels. [default: --data]")
+        Path | None, Option(metavar="DIR", help="Holds the label folders. [default: --data]")
     ] = None,
     minutes: Annotated[float, Option(min=0, help="The time budget, over all runs.")] = 60,
     run: Annotated[
@@ -41,24 +49,38 @@ def train(
     ] = None,
     device: Annotated[str, Option(help="A PyTorch device, such as cpu or cuda.")] = "cpu",
     threads: Annotated[int, Option(min=1, help="Processor cores to use.")] = 1,
+    rounds: Annotated[int, Option(min=1, help="Weak classifiers, for boosted.")] = 1600,
 ) -> None:
-    """Train a built-in network, and export it to a pack. Run it again to resume."""
-    try:
-        from whosin.training import run as training
-    except ModuleNotFoundError as error:
-        raise UsageError(
-            f'Training needs {error.name}; in whosin\'s folder, run: pip install ".[train]"'
-        ) from error
+    """Train a built-in model, and export it to a pack. Run it again to resume."""
+    from whosin.training.plan import Plan
+
     logging.basicConfig(format="%(message)s")
     logging.getLogger("whosin").setLevel(logging.INFO)
-    data, labels, teachers = options.existing(data, labels or data, teachers)
-    plan = training.Plan(data, labels, teachers, run, minutes, start, device, threads)
-    folder = (
-        training.train_detector(plan) if network is Kind.DETECTOR else training.train_embedder(plan)
-    )
-    output.say(
-        f"Wrote the pack {folder}. Fit its thresholds with `whosin fit {folder} --data {data}`."
-    )
+    data, labels = options.existing(data, labels or data)
+    teachers = teachers and options.existing(teachers)[0]
+    plan = Plan(data, labels, teachers, run, minutes, start, device, threads)
+    if network is Kind.BOOSTED:
+        from whosin.training.boosted.recipe import train_boosted
+
+        folder = train_boosted(plan, rounds)
+        advice = f"Use it with --detector boosted; its plots are in {run / 'boosted'}"
+    elif network is Kind.SLIDING:
+        from whosin.training.sliding import train_projection
+
+        train_projection(folder := plan.pack_folder(), data, minutes)
+        advice = "`whosin eval partial` measures it"
+    else:
+        try:
+            from whosin.training.run import train as train_network
+
+            folder = train_network(network.value, plan)
+        except ModuleNotFoundError as error:
+            extra = "train-people" if network is Kind.PEOPLE else "train"
+            raise UsageError(
+                f'Training needs {error.name}; in whosin\'s folder, run: pip install ".[{extra}]"'
+            ) from error
+        advice = f"Fit its thresholds with `whosin fit {folder} --data {data}`"
+    output.say(f"Wrote the pack {folder}. {advice}.")
 
 
 @commands.command()
@@ -68,11 +90,12 @@ def fit(
     as_json: options.AsJson = False,
 ) -> None:
     """Fit a pack's thresholds on people whom its networks never trained on."""
+    from whosin.experiments.cues import fit_cues
     from whosin.experiments.thresholds import fit_thresholds
 
     pack, data = options.existing(pack, data)
     with output.progress("Embedding") as progress:
-        figures = fit_thresholds(pack, data, progress)
+        figures = fit_thresholds(pack, data, progress) | fit_cues(pack, data, progress)
     if as_json:
         output.print_json([figures])
     else:

@@ -8,7 +8,7 @@ from torch import nn
 from whosin.training.layers import ConvNorm
 
 _MUON_RATE, _ADAMW_RATE = 0.009, 0.003
-_WARM_UP_STEPS = 50
+_WARM_UP_STEPS = 100
 _FALL = 0.7
 
 
@@ -18,7 +18,7 @@ def rate_factor(step: int, progress: float) -> float:
 
 
 class Optimiser:
-    def __init__(self, model: nn.Module) -> None:
+    def __init__(self, model: nn.Module, decay: float) -> None:
         """`model` must be channels-last already."""
         convs = [layer.conv for layer in model.modules() if isinstance(layer, ConvNorm)]
         self._kernels = [conv.weight for conv in convs if conv.groups == 1]
@@ -27,7 +27,7 @@ class Optimiser:
         self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
         rest = [p for p in model.parameters() if not any(p is kernel for kernel in self._kernels)]
         self._parts = {
-            _MUON_RATE: torch.optim.Muon(self._matrices, weight_decay=0.025),
+            _MUON_RATE: torch.optim.Muon(self._matrices, weight_decay=decay),
             _ADAMW_RATE: torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
         }
 

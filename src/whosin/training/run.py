@@ -1,84 +1,84 @@
 """A whole training run: prepare the data, train, and export into a pack."""
 
+import itertools
 import logging
-import shutil
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import cv2
-import numpy as np
 import torch
 from msgspec import structs
 
 from whosin.errors import UsageError
-from whosin.models.pack import BUILTIN, MANIFEST, checksum, load_pack
+from whosin.models.pack import BUILTIN, checksum, load_pack
 from whosin.training import loop, weights
+from whosin.training.appearance import AppearanceRecipe
+from whosin.training.detector.bodies import body_scenes
 from whosin.training.detector.recipe import DetectorRecipe
-from whosin.training.detector.scenes import read_scenes, write_scenes
-from whosin.training.embedder.corpus import load_corpus
-from whosin.training.embedder.crops import write_shards
-from whosin.training.embedder.recipe import EmbedderRecipe
+from whosin.training.detector.scenes import Scene, face_scenes, read_scenes, write_scenes
+from whosin.training.detector.subjects import BODIES, FACES, Subject
+from whosin.training.faces.attributes import AttributeRecipe
+from whosin.training.faces.corpus import Corpus, faces_of
+from whosin.training.faces.crops import write_shards
+from whosin.training.faces.embedder import EmbedderNetwork, EmbedderRecipe
+from whosin.training.faces.placer import PlacerRecipe
+from whosin.training.faces.targets import Targets
+from whosin.training.layers import as_bytes
+from whosin.training.plan import Plan
+from whosin.training.teachers.bodies import TeacherBodies
+
+_EXAMPLES = 64
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Plan:
-    data: Path
-    labels: Path
-    teachers: Path
-    run: Path
-    minutes: float
-    start: str | None = None
-    """The pack whose weights to go on from, where the run has no checkpoint yet."""
-    device: str = "cpu"
-    threads: int = 1
+def _detector(scenes: list[Scene], subject: Subject, plan: Plan) -> DetectorRecipe:
+    device = torch.device(plan.device)
+    # A processor's cores are better spent on the network than on loading.
+    loaders = 0 if device.type == "cpu" else plan.threads
+    return DetectorRecipe(scenes, plan.data, subject, device, loaders)
 
 
-def train_detector(plan: Plan) -> Path:
-    """Return the folder of a pack with the new detector."""
-    file = _set_up(plan, "detector") / "scenes.jsonl"
-    if not file.exists():
-        log.info("Labelling photos with the teacher")
-        write_scenes(plan.data, plan.labels, plan.teachers, file)
-    return train_and_export(DetectorRecipe(read_scenes(file), plan.data), "detector", plan)
+def _body_scenes(plan: Plan) -> list[Scene]:
+    if not (file := plan.run / "body-scenes.jsonl").exists():
+        faces, teacher = face_scenes(plan), TeacherBodies(plan.teachers, torch.device(plan.device))
+        log.info("Labelling bodies with the teacher")
+        write_scenes(body_scenes(faces, plan.data, teacher), file)
+    return read_scenes(file)
 
 
-def train_embedder(plan: Plan) -> Path:
-    """Return the folder of a pack with the new embedder."""
-    crops = _set_up(plan, "embedder") / "crops"
-    write_shards(plan.data, plan.teachers, crops, plan.threads)
-    return train_and_export(EmbedderRecipe(load_corpus(crops), plan.teachers), "embedder", plan)
+def _corpus(plan: Plan) -> Corpus:
+    write_shards(plan.data, plan.teachers, plan.run / "faces", plan.threads)
+    return Corpus(plan.run / "faces", torch.device(plan.device))
 
 
-def train_and_export(
-    recipe: loop.Recipe, kind: Literal["detector", "embedder"], plan: Plan
-) -> Path:
-    folder = plan.run / kind
-    rng = np.random.default_rng(0)
-    examples = [recipe.sampler(rng)["images"] for _ in range(4)]
-    if plan.start:
-        pack = load_pack(plan.start)
-        weights.load_exported(recipe.network, pack.checked_file(getattr(pack, kind)), examples[0])
-        recipe.adapt_to_loaded_weights()
-    loop.train(recipe, folder, plan.minutes, torch.device(plan.device))
-
-    target = plan.run / "pack"
-    if not (target / MANIFEST).exists():
-        shutil.copytree(
-            load_pack(plan.start).folder if plan.start else BUILTIN, target, dirs_exist_ok=True
-        )
-    float_file, file = folder / "float.onnx", target / f"{kind}.onnx"
-    weights.export_float(recipe.network, examples[0][:2], kind == "detector", float_file)
-    weights.quantise(float_file, examples, file)
-    pack = load_pack(target)
-    spec = structs.replace(getattr(pack, kind), file=file.name, sha256=checksum(file))
-    replace(pack, **{kind: spec}).save()
-    return target
+def _embedder(plan: Plan) -> EmbedderRecipe:
+    corpus = _corpus(plan)
+    return EmbedderRecipe(corpus, Targets(corpus, plan.teachers))
 
 
-def _set_up(plan: Plan, kind: str) -> Path:
+def _attributes(plan: Plan) -> AttributeRecipe:
+    corpus, embedder, builtin = _corpus(plan), EmbedderNetwork(), load_pack()
+    rows = corpus.rows(corpus.is_face)
+    faces = as_bytes(faces_of(corpus.crops(rows[:: len(rows) // _EXAMPLES + 1])))
+    weights.load_exported(embedder, builtin.checked_file(builtin.embedder), faces)
+    return AttributeRecipe(corpus, plan.labels, embedder)
+
+
+# By the network's name in a pack.
+RECIPES: dict[str, Callable[[Plan], loop.Recipe]] = {
+    "detector": lambda p: _detector(face_scenes(p), FACES, p),
+    "people": lambda p: _detector(_body_scenes(p), BODIES, p),
+    "embedder": _embedder,
+    "placer": lambda p: PlacerRecipe(_corpus(p)),
+    "attributes": _attributes,
+    "appearance": lambda p: AppearanceRecipe(p.data, torch.device(p.device)),
+}
+
+
+def train(kind: str, plan: Plan) -> Path:
+    """Return the folder of a pack with the new network."""
     try:
         torch.zeros(1, device=plan.device)
     except (AssertionError, RuntimeError) as error:
@@ -88,4 +88,27 @@ def _set_up(plan: Plan, kind: str) -> Path:
     torch.set_num_threads(plan.threads)
     cv2.setNumThreads(1)
     (plan.run / kind).mkdir(parents=True, exist_ok=True)
-    return plan.run / kind
+    return train_and_export(RECIPES[kind](plan), kind, plan)
+
+
+def train_and_export(recipe: loop.Recipe, kind: str, plan: Plan) -> Path:
+    batches = itertools.islice(recipe.batches(0), 4)
+    examples = [as_bytes(batch["images"][:_EXAMPLES]) for batch in batches]
+    origin = load_pack(plan.start or BUILTIN)
+    if plan.start:
+        if getattr(origin, kind) is None:
+            raise UsageError(f"The pack {plan.start} has no {kind} network to go on from.")
+        file = origin.checked_file(getattr(origin, kind))
+        weights.load_exported(recipe.network, file, examples[0])
+        recipe.to(torch.device(plan.device)).adapt_to_loaded_weights()
+    loop.train(recipe, plan.run / kind, plan.minutes, torch.device(plan.device))
+
+    target = plan.pack_folder()
+    float_file, file = plan.run / kind / "float.onnx", target / f"{kind}.onnx"
+    is_free_size = isinstance(recipe, DetectorRecipe)
+    weights.export_float(recipe.network, examples[0][:2], is_free_size, float_file)
+    weights.quantise(float_file, examples, file)
+    pack, described = load_pack(target), getattr(origin, kind)
+    spec = structs.replace(described, file=file.name, sha256=checksum(file))
+    replace(pack, **{kind: spec}).save()
+    return target

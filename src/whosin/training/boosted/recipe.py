@@ -1,7 +1,6 @@
 """A whole training run of the boosted detector."""
 
 import logging
-import shutil
 from pathlib import Path
 
 import cv2
@@ -9,29 +8,22 @@ import numpy as np
 
 from whosin.errors import DataError
 from whosin.models.boosted import FILE, BoostedModel
-from whosin.models.pack import BUILTIN, MANIFEST
 from whosin.training.boosted import finishing, plots, samples
 from whosin.training.boosted.waldboost import Material, WaldBoost
-from whosin.training.detector.scenes import Scene, read_scenes, write_scenes
+from whosin.training.detector.scenes import Scene, face_scenes
+from whosin.training.plan import Plan
 
 log = logging.getLogger(__name__)
 
 _HELD_OUT_EVERY = 10
 
 
-def train_boosted(data: Path, labels: Path, teachers: Path, run: Path, rounds: int) -> Path:
+def train_boosted(plan: Plan, rounds: int) -> Path:
     """Return the folder of a pack with the new boosted detector."""
     cv2.setNumThreads(1)
-    file, pack = run / "detector/scenes.jsonl", run / "pack"
-    if not file.exists():
-        log.info("Labelling photos with the teacher")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_scenes(data, labels, teachers, file)
-    model = train_on(data, read_scenes(file), rounds, run / "boosted")
-    if not (pack / MANIFEST).exists():
-        shutil.copytree(BUILTIN, pack, dirs_exist_ok=True)
-    model.save(pack / FILE)
-    return pack
+    model = train_on(plan.data, face_scenes(plan), rounds, plan.run / "boosted")
+    model.save(plan.pack_folder() / FILE)
+    return plan.pack_folder()
 
 
 def train_on(root: Path, scenes: list[Scene], rounds: int, plot_folder: Path) -> BoostedModel:

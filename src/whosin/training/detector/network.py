@@ -1,9 +1,10 @@
-"""The built-in detector: an LFFD (He et al. 2019), slimmed, with a top-down path and landmarks."""
+"""The built-in detectors: an LFFD (He et al. 2019), slimmed, with a top-down path and landmarks."""
 
 import torch
 from torch import nn
 from torch.nn import functional
 
+from whosin.training.detector.subjects import Subject
 from whosin.training.layers import ConvNorm, Stem, stage
 
 STRIDES = (8, 16, 32)
@@ -14,16 +15,17 @@ _OUTPUTS = 1 + 2 + 2 + 10
 class DetectorNetwork(nn.Module):
     output_names = tuple(f"stride{stride}" for stride in STRIDES)
 
-    def __init__(self) -> None:
+    def __init__(self, subject: Subject) -> None:
         super().__init__()
+        (fine, middle, coarse), blocks = subject.widths, subject.blocks
         self.stride4 = stage(Stem(32), blocks=0)
-        self.stride8 = stage(ConvNorm(32, 32, stride=2), blocks=1)
-        self.stride16 = stage(ConvNorm(32, 64, stride=2), blocks=2)
-        self.stride32 = stage(ConvNorm(64, 96, stride=2), blocks=2)
-        self.down16, self.fuse16 = ConvNorm(96, 64, side=1), ConvNorm(64, 64)
-        self.down8, self.fuse8 = ConvNorm(64, 32, side=1), stage(ConvNorm(32, 32), blocks=0)
-        self.refine8 = ConvNorm(32, 32)
-        self.outputs = nn.ModuleList(_output(width) for width in (32, 64, 96))
+        self.stride8 = stage(ConvNorm(32, fine, stride=2), blocks[0])
+        self.stride16 = stage(ConvNorm(fine, middle, stride=2), blocks[1])
+        self.stride32 = stage(ConvNorm(middle, coarse, stride=2), blocks[2])
+        self.down16, self.fuse16 = ConvNorm(coarse, middle, side=1), ConvNorm(middle, middle)
+        self.down8, self.fuse8 = ConvNorm(middle, fine, side=1), stage(ConvNorm(fine, fine), 0)
+        self.refine8 = ConvNorm(fine, fine)
+        self.outputs = nn.ModuleList(_output(width) for width in subject.widths)
 
     def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """Return an (N, rows, columns, 15) map per stride. Sides must be multiples of 32."""

@@ -1,17 +1,24 @@
-"""Trains the built-in detector: quality focal loss, distance-IoU and L1 on the landmarks."""
+"""Trains a detector: quality focal loss, distance-IoU and L1 on the landmarks."""
 
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from whosin.training.detector.network import DetectorNetwork
 from whosin.training.detector.samples import SIDE, SceneSampler
 from whosin.training.detector.scenes import Scene
+from whosin.training.detector.subjects import Subject
 from whosin.training.detector.targets import IGNORED, cell_centres
 from whosin.training.layers import as_input
-from whosin.training.loop import Batch, Recipe
+from whosin.training.loop import Batch, Recipe, batch_size
+
+_BATCH = 64
 
 
 def is_held_out(index: int) -> bool:
@@ -19,22 +26,52 @@ def is_held_out(index: int) -> bool:
     return index % 25 == 24
 
 
+class _Mosaics(IterableDataset[dict[str, np.ndarray]]):
+    def __init__(self, sampler: SceneSampler, seed: int) -> None:
+        self._sampler, self._seed = sampler, seed
+
+    def __iter__(self) -> Iterator[dict[str, np.ndarray]]:
+        cv2.setNumThreads(1)
+        worker = get_worker_info()
+        rng = np.random.default_rng([self._seed, worker.id if worker else 0])
+        while True:
+            yield self._sampler(rng)
+
+
 class DetectorRecipe(Recipe):
     middles: torch.Tensor
     strides: torch.Tensor
 
-    def __init__(self, scenes: list[Scene], root: Path) -> None:
+    def __init__(
+        self, scenes: list[Scene], root: Path, subject: Subject, device: torch.device, workers: int
+    ) -> None:
         super().__init__()
-        self.network = DetectorNetwork()
-        self.sampler = SceneSampler([s for i, s in enumerate(scenes) if not is_held_out(i)], root)
-        self._held_out = SceneSampler([s for i, s in enumerate(scenes) if is_held_out(i)], root)
+        self.network = DetectorNetwork(subject)
+        self._training, self._held_out = (
+            SceneSampler(
+                [scene for index, scene in enumerate(scenes) if is_held_out(index) == held_out],
+                root,
+                subject,
+                batch_size(_BATCH, device),
+            )
+            for held_out in (False, True)
+        )
+        self._device, self._workers = device, workers
         for name, values in zip(("middles", "strides"), cell_centres(SIDE), strict=True):
             self.register_buffer(name, torch.tensor(values).float(), persistent=False)
 
-    def losses(self, batch: Batch, step: int) -> dict[str, torch.Tensor]:
-        maps = self.network(as_input(batch["images"]))
+    def batches(self, seed: int) -> Iterator[Batch]:
+        return self._loaded(_Mosaics(self._training, seed), self._workers)
+
+    def _loaded(self, mosaics: _Mosaics, workers: int) -> Iterator[Batch]:
+        for arrays in DataLoader(mosaics, None, num_workers=workers, pin_memory=workers > 0):
+            batch = {name: v.to(self._device, non_blocking=True) for name, v in arrays.items()}
+            yield batch | {"images": as_input(batch["images"])}
+
+    def losses(self, batch: Batch) -> dict[str, torch.Tensor]:
+        maps = self.network(batch["images"])
         cells = torch.cat([branch.flatten(1, 2) for branch in maps], dim=1).float()
-        image, cell = torch.nonzero(batch["owners"] >= 0, as_tuple=True)
+        image, cell = torch.nonzero_static(batch["owners"] >= 0, size=len(batch["boxes"])).T
         outputs, count = cells[image, cell], max(len(cell), 50)
         middle, stride = self.middles[cell], self.strides[cell, None]
         centre, size = (
@@ -49,10 +86,10 @@ class DetectorRecipe(Recipe):
         entropy = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
         focal = entropy * (logits.sigmoid() - wanted).square() * (batch["owners"] != IGNORED)
 
-        known = batch["landmarks"][:, 0, 0].isfinite()
+        known = batch["landmarks"].isfinite()
         points = middle[:, None] + outputs[:, 5:].view(-1, 5, 2) * stride[:, None]
         sides = (batch["boxes"][:, 2:] - batch["boxes"][:, :2]).amax(dim=1)
-        errors = (points[known] - batch["landmarks"][known]).abs().mean(dim=(1, 2)) / sides[known]
+        errors = ((points - batch["landmarks"].nan_to_num()).abs() * known).mean(dim=(1, 2)) / sides
         return {
             "score": 2 * focal.sum() / count,
             "box": 2 * (1 - overlaps + distances).sum() / count,
@@ -60,12 +97,8 @@ class DetectorRecipe(Recipe):
         }
 
     def validate(self) -> dict[str, float]:
-        rng, device = np.random.default_rng(0), self.middles.device
-        batches = (self._held_out(rng) for _ in range(40))
-        runs = [
-            self.losses({name: torch.from_numpy(v).to(device) for name, v in batch.items()}, 0)
-            for batch in batches
-        ]
+        batches = itertools.islice(self._loaded(_Mosaics(self._held_out, 0), workers=0), 10)
+        runs = [self.losses(batch) for batch in batches]
         return {f"held-out {k}": float(np.mean([run[k].item() for run in runs])) for k in runs[0]}
 
 

@@ -1,49 +1,47 @@
-"""Batches of mosaics, each tile cut around one face at a random size and angle."""
+"""Batches of mosaics, each tile cut around one face or body at a random size and angle."""
 
 from pathlib import Path
 
 import numpy as np
 
-from whosin.geometry import centres, longer_sides, move_boxes, move_points, similarity
+from whosin.geometry import areas, centres, longer_sides, move_boxes, move_points, similarity
 from whosin.imaging import jpeg
 from whosin.imaging.resample import warp
 from whosin.training import degrade
 from whosin.training.detector.scenes import Scene
+from whosin.training.detector.subjects import Subject
 from whosin.training.detector.targets import assign
-from whosin.training.loop import Arrays
 
 SIDE = 320
-_BATCH = 16
-_SHARES = {"wider": 0.64, "news": 0.18, "everyday": 0.11, "animals": 0.035, "things": 0.035}
 # Decoding costs more than cutting, so a photo stays in a pool for several tiles.
-_POOL, _NEW_PER_BATCH = 400, 8
+_POOL, _NEW_PER_BATCH = 400, 6
 _MOST_ENLARGED = 1.6
-_MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
+_LEAST_SHOWN = 0.3
 
 Labels = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class SceneSampler:
-    def __init__(self, scenes: list[Scene], root: Path) -> None:
-        self._scenes, self._root = scenes, root
+    def __init__(self, scenes: list[Scene], root: Path, subject: Subject, batch: int) -> None:
+        self._scenes, self._root, self._subject, self._batch = scenes, root, subject, batch
         sources = np.array([scene.source for scene in scenes])
         weights = np.array([np.clip((~scene.doubtful).sum(), 1, 30) ** 0.45 for scene in scenes])
-        for source, share in _SHARES.items():
+        for source, share in subject.shares.items():
             weights[sources == source] *= share / max(weights[sources == source].sum(), 1)
         self._weights = weights / weights.sum()
         self._pool: list[tuple[Scene, np.ndarray]] = []
 
-    def __call__(self, rng: np.random.Generator) -> Arrays:
+    def __call__(self, rng: np.random.Generator) -> dict[str, np.ndarray]:
         count = _NEW_PER_BATCH if self._pool else min(_POOL, len(self._scenes))
         for index in rng.choice(len(self._scenes), count, p=self._weights):
             scene = self._scenes[index]
             self._pool.append((scene, jpeg.decode((self._root / scene.path).read_bytes())))
         del self._pool[:-_POOL]
-        images = np.empty((_BATCH, SIDE, SIDE, 3), np.uint8)
+        images = np.empty((self._batch, SIDE, SIDE, 3), np.uint8)
         owners, boxes, landmarks = [], [], []
         for image in images:
             all_boxes, all_landmarks, doubtful = self._fill(image, rng)
-            owners.append(assign(all_boxes, doubtful, SIDE))
+            owners.append(assign(all_boxes, doubtful, SIDE, self._subject))
             faces = owners[-1][owners[-1] >= 0]
             boxes.append(all_boxes[faces])
             landmarks.append(all_landmarks[faces])
@@ -56,20 +54,20 @@ class SceneSampler:
 
     def _fill(self, canvas: np.ndarray, rng: np.random.Generator) -> Labels:
         x, y = rng.integers(SIDE // 3, 2 * SIDE // 3, 2)
-        layout = rng.random()
+        layout, (large, middling, small) = rng.random(), self._subject.sizes
         if layout < 0.2:
-            tiles, sizes = [(0, 0, SIDE, SIDE)], (48, 230)
+            tiles, sizes = [(0, 0, SIDE, SIDE)], large
         elif layout < 0.5:
-            tiles, sizes = [(0, 0, x, SIDE), (x, 0, SIDE, SIDE)], (28, 140)
+            tiles, sizes = [(0, 0, x, SIDE), (x, 0, SIDE, SIDE)], middling
         else:
             tiles = [(0, 0, x, y), (x, 0, SIDE, y), (0, y, x, SIDE), (x, y, SIDE, SIDE)]
-            sizes = (14, 80)
+            sizes = small
         labels = []
         for left, top, right, bottom in tiles:
             size = np.exp(rng.uniform(*np.log(sizes)))
             scene, photo = self._scene_for(size, rng)
             tile = canvas[top:bottom, left:right]
-            boxes, landmarks, doubtful = _cut(scene, photo, size, tile, rng)
+            boxes, landmarks, doubtful = _cut(scene, photo, size, tile, self._subject, rng)
             labels.append((boxes + np.tile([left, top], 2), landmarks + (left, top), doubtful))
         boxes, landmarks, doubtful = map(np.concatenate, zip(*labels, strict=True))
         return boxes, landmarks, doubtful
@@ -84,7 +82,12 @@ class SceneSampler:
 
 
 def _cut(
-    scene: Scene, photo: np.ndarray, size: float, tile: np.ndarray, rng: np.random.Generator
+    scene: Scene,
+    photo: np.ndarray,
+    size: float,
+    tile: np.ndarray,
+    subject: Subject,
+    rng: np.random.Generator,
 ) -> Labels:
     """Paint `tile` with a view of the photo in which one face is about `size` pixels."""
     extent, whole = np.array(tile.shape[1::-1]), np.array(photo.shape[1::-1])
@@ -98,8 +101,8 @@ def _cut(
     # A photo far smaller than its tile would spend the step on padding.
     scale = max(scale, 0.75 * np.sqrt(extent.prod() / whole.prod()))
     turn = rng.random()
-    angle = 0.0 if turn < 0.55 else rng.normal(0, 12)
-    sideways = turn > 0.88 and size > 24
+    angle = 0.0 if turn < 0.55 else rng.normal(0, 12 if subject.is_face else 3)
+    sideways = subject.is_face and turn > 0.88 and size > 24
     if sideways:
         angle += rng.choice([90, -90, 180, *rng.uniform(0, 360, 2)])
     place = rng.uniform(0.12, 0.88, 2) * extent
@@ -109,13 +112,18 @@ def _cut(
     transform, landmarks = similarity(scale, angle, focus, place), scene.landmarks
     if rng.random() < 0.5:
         transform[0] = np.array([0, 0, extent[0]]) - transform[0]
-        landmarks = landmarks[:, _MIRRORED_LANDMARKS]
+        landmarks = landmarks[:, subject.mirrored_points]
     view = degrade.relight(warp(photo, transform, (tile.shape[1], tile.shape[0])), rng)
     tile[:] = degrade.shake(view, 5, rng) if size > 40 and rng.random() < 0.08 else view
     boxes, landmarks = move_boxes(scene.boxes, transform), move_points(landmarks, transform)
-    sizes, middles = longer_sides(boxes), centres(boxes)
-    seen = ((boxes[:, 2:] > 0) & (boxes[:, :2] < extent)).all(axis=1)
-    outside = ((middles < 0) | (middles > extent)).any(axis=1)
-    doubtful = scene.doubtful | outside | (sizes < (24 if sideways else 9)) | (sizes > 280)
+    inside = boxes.clip(0, np.tile(extent, 2))
+    seen = areas(inside) > 0
+    if subject.is_face:
+        outside = ((centres(boxes) < 0) | (centres(boxes) > extent)).any(axis=1)
+    else:
+        boxes, outside = inside, areas(inside) < _LEAST_SHOWN * areas(boxes)
+    sizes, (smallest, largest) = longer_sides(boxes), subject.limits
+    doubtful = scene.doubtful | outside | (sizes < (24 if sideways else smallest))
+    doubtful |= sizes > largest
     landmarks[sizes < 14] = np.nan
     return boxes[seen], landmarks[seen], doubtful[seen]

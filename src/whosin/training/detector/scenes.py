@@ -1,7 +1,8 @@
-"""The detector's training photos: WIDER FACE's own boxes, and the rest model-labelled."""
+"""The face detector's training photos: WIDER FACE's own boxes, and the rest model-labelled."""
 
 import json
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,11 +13,14 @@ from whosin.errors import DataError
 from whosin.evaluation.measures import rows_by_key
 from whosin.geometry import areas, boxes_around, intersections, iou, longer_sides
 from whosin.imaging import jpeg
-from whosin.training.teachers import TeacherDetector
+from whosin.training.plan import Plan
+from whosin.training.teachers.faces import TeacherDetector
 
 _DOUBTFUL, _SURE = 0.35, 0.75
 # ImageNet's animal classes sort before this one.
 _FIRST_OBJECT = "n0266"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,21 @@ class Scene:
     doubtful: np.ndarray
 
 
-def write_scenes(root: Path, labels: Path, teachers: Path, file: Path) -> None:
-    teacher = TeacherDetector(teachers)
+def face_scenes(plan: Plan) -> list[Scene]:
+    """Label the photos, unless the run has done so already."""
+    if not (file := plan.run / "face-scenes.jsonl").exists():
+        teacher = TeacherDetector(plan.teachers)
+        log.info("Labelling faces with the teacher")
+        plan.run.mkdir(parents=True, exist_ok=True)
+        sources = _wider, _news, _everyday, _classrooms, _faceless
+        write_scenes((s for read in sources for s in read(plan.data, plan.labels, teacher)), file)
+    return read_scenes(file)
+
+
+def write_scenes(scenes: Iterable[Scene], file: Path) -> None:
     with file.with_suffix(".part").open("w") as stream:
-        for scenes in (_wider, _news, _everyday, _faceless):
-            for scene in scenes(root, labels, teacher):
-                print(json.dumps(asdict(scene), default=np.ndarray.tolist), file=stream)
+        for scene in scenes:
+            print(json.dumps(asdict(scene), default=np.ndarray.tolist), file=stream)
     file.with_suffix(".part").replace(file)
 
 
@@ -89,13 +102,29 @@ def _everyday(root: Path, _: Path, teacher: TeacherDetector) -> Iterator[Scene]:
         if int(Path(path).stem) % 5 == 0:
             continue
         image = jpeg.decode((root / path).read_bytes())
-        rows = np.loadtxt(root / f"coco-people/labels/{Path(path).stem}.txt", ndmin=2)
-        people = boxes_around(rows[:, 1:3], rows[:, 3:5]) * np.tile(image.shape[1::-1], 2)
+        people = coco_rows(root / "coco-people/labels", path, np.array(image.shape[1::-1]))[0]
         boxes, scores, points = teacher.detect(image, 0.25)
         on_person = intersections(boxes, people).max(axis=1) > areas(boxes) / 2
         keep = on_person | (scores > 0.6)
         doubtful = ~on_person | (scores < 0.7)
         yield Scene("everyday", path, boxes[keep], points[keep], doubtful[keep])
+
+
+def coco_rows(folder: Path, photo: str, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the boxes in a photo's YOLO text, and their keypoints as x, y and whether marked."""
+    file = folder / f"{Path(photo).stem}.txt"
+    if not file.exists():
+        return np.empty((0, 4)), np.empty((0, 0, 3))
+    rows = np.loadtxt(file, ndmin=2)
+    boxes = boxes_around(rows[:, 1:3] * size, rows[:, 3:5] * size)
+    return boxes, rows[:, 5:].reshape(len(rows), -1, 3) * (*size, 1)
+
+
+def _classrooms(root: Path, _: Path, teacher: TeacherDetector) -> Iterator[Scene]:
+    """SCUT-HEAD, whose many backs of heads are no faces."""
+    for path in _paths(root, "scut-head/JPEGImages/*.jpg")[::5]:
+        boxes, scores, points = teacher.detect(jpeg.decode((root / path).read_bytes()), 0.25)
+        yield Scene("classrooms", path, boxes, points, scores < 0.7)
 
 
 def _faceless(root: Path, _: Path, teacher: TeacherDetector) -> Iterator[Scene]:

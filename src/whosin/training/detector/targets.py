@@ -4,10 +4,9 @@ import numpy as np
 
 from whosin.geometry import centres, longer_sides
 from whosin.training.detector.network import STRIDES
+from whosin.training.detector.subjects import Subject
 
 BACKGROUND, IGNORED = -1, -2
-# The longer sides that each branch detects. They overlap, so that no size falls between two.
-_SCALES = ((0, 40), (28, 88), (64, np.inf))
 _NEARBY = np.stack(np.meshgrid(range(-2, 2), range(-2, 2)), axis=-1).reshape(-1, 2)
 
 
@@ -21,11 +20,11 @@ def cell_centres(side: int) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(middles), np.concatenate(strides)
 
 
-def assign(boxes: np.ndarray, doubtful: np.ndarray, side: int) -> np.ndarray:
+def assign(boxes: np.ndarray, doubtful: np.ndarray, side: int, subject: Subject) -> np.ndarray:
     """Return, for every cell, the index of its face, BACKGROUND or IGNORED."""
     middles, sizes = centres(boxes), longer_sides(boxes)
     branches = []
-    for stride, (smallest, largest) in zip(STRIDES, _SCALES, strict=True):
+    for stride, (smallest, largest) in zip(STRIDES, subject.scales, strict=True):
         owners = np.full((side // stride,) * 2, BACKGROUND)
         spans = np.hstack([np.floor(boxes[:, :2] / stride), np.ceil(boxes[:, 2:] / stride)])
         gray = doubtful & (sizes >= smallest * 0.7) & (sizes <= largest * 1.4)

@@ -1,7 +1,6 @@
-"""Turns public face sets into shards of aligned JPEG crops with the teachers' embeddings."""
+"""Turns public face sets into shards of aligned crops, small enough to carry to a GPU."""
 
 import logging
-import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,18 +9,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from whosin.errors import DataError
 from whosin.geometry import centres, longer_sides, move_points, similarity
 from whosin.imaging import jpeg
-from whosin.imaging.align import CROP_SIDE, MARGIN, crop_transforms, cut_crops, without_margin
-from whosin.imaging.resample import warp
-from whosin.training.teachers import TeacherDetector, TeacherEmbedders
+from whosin.imaging.align import CROP_SIDE, FACE_SIDE, TEMPLATE, crop_transforms
+from whosin.imaging.resample import resize, warp
+from whosin.training.teachers.faces import TeacherDetector
 
 _SHARD = 5000
 _CANVAS = 160
 _SMALLEST_FACE = 44
 _SURE = 0.6
-_OVAL = cv2.ellipse(np.zeros((CROP_SIDE,) * 2, np.float32), (72, 82), (54, 60), 0, 0, 360, 1, -1)
+_WEBP = (cv2.IMWRITE_WEBP_QUALITY, 78)
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +37,8 @@ class Source:
     weight: float = 1.0
     # False for sets whose detections are mistakes, which teach the quality output.
     is_face: bool = True
+    # How many crops to cut at random from each photo without a face, in place of detections.
+    patches: int = 0
 
 
 SOURCES = {
@@ -54,12 +54,14 @@ SOURCES = {
     "wider": Source("wider/WIDER_train/images/*/*.jpg", None, weight=1.2),
     "animals": Source("imagenet-sample/n02[0-5]*.JPEG", None, weight=3, is_face=False),
     "rooms": Source("houses/*1_*.jpg", None, weight=2, is_face=False),
+    "scenery-indoors": Source("houses/*.jpg", None, weight=0.2, is_face=False, patches=1),
+    "scenery-things": Source("imagenet-sample/*.JPEG", None, weight=0.2, is_face=False, patches=5),
 }
 
 
 def write_shards(root: Path, teachers: Path, folder: Path, workers: int) -> None:
     """Prepare whichever sets are under `root`, keeping the shards that `folder` already has."""
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     jobs = []
     for name, source in SOURCES.items():
         photos = sorted(root.glob(source.pattern))
@@ -76,34 +78,30 @@ def _write_shard(
 ) -> None:
     """Cut every usable face out of `photos` and store the crops in `file`."""
     detector = TeacherDetector(teachers)
-    heads = _heads(root, detector)
-    rng = np.random.default_rng(len(photos))
-    crops, people, landmarks, sides = [], [], [], []
+    pictures, paths, landmarks, outlines, sides = [], [], [], [], []
     for path in photos:
         image = jpeg.decode(path.read_bytes())
-        person = source.person and re.search(source.person, path.as_posix())
+        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * image.shape[1::-1]
         for points, side in _faces(image, source, detector):
             transform = crop_transforms(points)
-            crop = warp(image, transform, (CROP_SIDE, CROP_SIDE))
-            crops.append(_completed(crop, image.shape, transform, heads[rng.integers(len(heads))]))
-            people.append(person[0] if person else "")
+            crop = cv2.cvtColor(warp(image, transform, (CROP_SIDE,) * 2), cv2.COLOR_RGB2BGR)
+            pictures.append(cv2.imencode(".webp", crop, _WEBP)[1])
+            paths.append(path.relative_to(root).as_posix())
             landmarks.append(move_points(points, transform))
+            outlines.append(move_points(corners, transform))
             sides.append(side)
-    if not crops:
+    if not pictures:
         return
-    edgeface, mobilefacenet = TeacherEmbedders(teachers).embed(without_margin(np.stack(crops)))
-    packed = [jpeg.encode(crop, 93) for crop in crops]
     partial = file.with_suffix(".part")
     with partial.open("wb") as stream:
-        np.savez(
+        np.savez_compressed(
             stream,
-            jpegs=np.frombuffer(b"".join(packed), np.uint8),
-            lengths=[len(data) for data in packed],
-            people=people,
+            pictures=np.concatenate(pictures),
+            lengths=[len(data) for data in pictures],
+            paths=paths,
             landmarks=np.array(landmarks, np.float32),
+            outlines=np.array(outlines, np.float32),
             sides=np.array(sides, np.float32),
-            edgeface=edgeface.astype(np.float16),
-            mobilefacenet=mobilefacenet.astype(np.float16),
         )
     partial.replace(file)
 
@@ -112,6 +110,9 @@ def _faces(
     image: np.ndarray, source: Source, detector: TeacherDetector
 ) -> Iterator[tuple[np.ndarray, float]]:
     """Yield the landmarks and size of a scene's faces, or of the one in a portrait's middle."""
+    if source.patches:
+        yield from _patches(image, source.patches, detector)
+        return
     if source.fill is None:
         boxes, scores, landmarks = detector.detect(image, 0.75 if source.is_face else 0.12)
         wanted = source.is_face | (scores < 0.8)
@@ -129,32 +130,13 @@ def _faces(
             yield points, side
 
 
-def _heads(root: Path, detector: TeacherDetector, count: int = 200) -> list[np.ndarray]:
-    """Return whole heads, to lend forehead and hair to crops that have none."""
-    source = SOURCES["celeba-more"]
-    paths = sorted(root.glob(source.pattern))[:count]
-    if not paths:
-        raise DataError(f"The embedder needs CelebA, but {root / source.pattern} matches nothing.")
-    return [
-        cut_crops(image, points[None])[0]
-        for image in (jpeg.decode(path.read_bytes()) for path in paths)
-        for points, _ in _faces(image, source, detector)
-    ]
-
-
-def _completed(
-    crop: np.ndarray, shape: tuple[int, ...], transform: np.ndarray, head: np.ndarray
-) -> np.ndarray:
-    """Fade into `head` where the photo ends, so that a tight crop looks like a face in a photo."""
-    height, width = shape[:2]
-    outline = move_points(np.array([[0, 0], [width, 0], [width, height], [0, height]]), transform)
-    inside = np.zeros(crop.shape[:2], np.float32)
-    cv2.fillConvexPoly(inside, outline.round().astype(np.int32), 1)
-    if inside.all():
-        return crop
-    if inside[MARGIN:-MARGIN, MARGIN:-MARGIN].mean() < 0.85:
-        inside *= _OVAL
-    weight = np.clip(cv2.blur(inside, (15, 15)) * 2.3 - 1.3, 0, 1)
-    skin = np.s_[56:104, 52:92]
-    tint = np.add(cv2.mean(crop[skin]), 8) / np.add(cv2.mean(head[skin]), 8)
-    return cv2.blendLinear(crop, cv2.multiply(head, tuple(tint)), weight, 1 - weight)
+def _patches(
+    image: np.ndarray, count: int, detector: TeacherDetector
+) -> Iterator[tuple[np.ndarray, float]]:
+    """Yield the landmarks and size of faces that are not there."""
+    size, rng = np.array(image.shape[1::-1]), np.random.default_rng(int(image.sum()))
+    small = resize(image, tuple((size * 2 * _CANVAS // size.max()).tolist()))
+    if not len(detector.detect(small, _SURE)[0]):
+        for side in rng.uniform(0.12, 0.6, count) * size.min():
+            corner = rng.uniform(side / 6, size - side * 7 / 6)
+            yield TEMPLATE * side / FACE_SIDE + corner, side

@@ -1,1 +1,0 @@
-"""Training the built-in embedder."""
