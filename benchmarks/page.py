@@ -79,8 +79,8 @@ def measure(file: Path, photos: Path, rank: int) -> dict[str, list[float]]:
         for _ in range(15):
             timed("first screen", "GET", "cards?limit=60")
             for verb, body in requests.items():
-                timed(verb, "POST", verb, body)
-                timed("undo", "POST", "undo")
+                timed(verb, "POST", f"{verb}?brief=true", body)
+                timed("undo", "POST", "undo?brief=true")
             time.sleep(0.3)
         if not client.get("scan").json()["running"]:
             sys.exit("The scan ended too soon; give more photos.")

@@ -68,7 +68,7 @@ def test_a_merge_keeps_the_name_leaves_a_redirect_and_is_logged(library):
     assert query(library, log) == [
         ("name", "Alice", 1),
         ("merge", "Alice", 2),
-        ("merge", "Alice", 3),
+        ("merge", "Alice", 2),
     ]
     library.scan(PORTRAIT)
     assert person_in(library, PORTRAIT.name).id == 4

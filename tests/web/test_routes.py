@@ -12,7 +12,7 @@ from PIL import Image
 
 import whosin
 from tests import clips
-from tests.support import COLLINS, HOPPER, PORTRAIT, SAMPLES, SPEECH, seen_in
+from tests.support import COLLINS, HOPPER, PORTRAIT, SAMPLES, SPEECH, person_in, seen_in
 from whosin.web.guard import MAX_UPLOAD_BYTES, Keys
 
 
@@ -31,7 +31,9 @@ def test_the_routes_answer_as_python_does(server, library, album):
     server.post("/api/scan", json={"path": f' "{album}"', "exclude": ["cat.*"]})
     assert finished_scan(server)["report"]["scanned"] == 9
     assert server.get("/api/failures").json() == as_json(library.failures())
-    named = server.post("/api/name", json={"person": 1, "name": "Zoë"}).json()
+    # Ids depend on when grouping first ran during the scan.
+    barack = person_in(library, PORTRAIT.name).id
+    named = server.post("/api/name", json={"person": barack, "name": "Zoë"}).json()
     assert named == as_json(library.person("Zoë"))
     assert server.get("/api/people").json() == as_json(library.people())
     assert server.get("/api/cards").json() == as_json(library.cards())
@@ -149,3 +151,11 @@ def test_a_busy_port_or_a_wrong_library_gets_one_line(command, tmp_path):
         assert "try --port" in command("serve", "--port", taken.getsockname()[1]).err
     result = command("serve", "--library", shutil.copy(HOPPER, tmp_path))
     assert (result.code, "not a whosin library" in result.err) == (2, True)
+
+
+def test_a_brief_answer_leaves_out_the_appearances(server, library):
+    library.scan(HOPPER)
+    for brief, count in ((False, 1), (True, 0)):
+        body = {"person": 1, "name": f"Grace {count}"}
+        person = server.post("api/name", json=body, params={"brief": brief}).json()
+        assert (person["name"], len(person["appearances"])) == (body["name"], count)

@@ -67,7 +67,7 @@ def dismiss(sql: Connection, sightings: Sequence[int]) -> None:
 def _followers(sql: Connection, pack: Pack, moved: list[int], source: int) -> list[int]:
     """Return the rest of a second person whom `source` turns out to have held."""
     stored = faces.load(sql, pack.embedder.sha256, pack.embedder.dimensions, [source])
-    chosen = [held.sighting for held in people.holdings(sql, "person", [source]) if held.by_user]
+    chosen = people.chosen_for(sql, source)
     seeds, fixed = (np.isin(stored.sightings, some) for some in (moved, chosen))
     return stored.sightings[followers(stored.embeddings, seeds, fixed & ~seeds)].tolist()
 

@@ -57,7 +57,7 @@ def name(sql: Connection, key: PersonKey, new_name: str) -> int:
     if namesake not in (None, person):
         return merge(sql, [person], into=namesake)
     people.rename(sql, person, new_name)
-    decisions.cite(sql, person, people.accept_all(sql, person))
+    decisions.cite_whole(sql, person, {person}, people.accept_all(sql, person))
     return person
 
 
@@ -71,49 +71,48 @@ def merge(sql: Connection, keys: Sequence[PersonKey], into: PersonKey | None) ->
         listed = " and ".join(map(repr, names.values()))
         raise UsageError(f"Say which of {listed} to merge into, as only one name can stay.")
     survivor = next(iter(names)) if into is None and names else everyone[0]
-    parts = [
-        {h.sighting for h in people.holdings(sql, "person", [one]) if not h.by_body}
-        for one in everyone
-    ]
+    misfits = _misfits(sql, [survivor, *everyone])
+    for person in everyone if misfits else []:
+        part = {h.sighting for h in people.holdings(sql, "person", [person]) if not h.by_body}
+        if part <= misfits:
+            # The merge can only be about these very faces, so it is the user's later word.
+            people.assign(sql, part, person, "user")
+            decisions.cite(sql, survivor, part)
+            misfits -= part
+    release(sql, misfits)
     for person in everyone:
         if person != survivor:
             people.merge(sql, person, survivor)
     people.rename(sql, survivor, next(iter(names.values()), None))
-    misfits = _misfits(sql, survivor)
-    for part in parts:
-        if part <= misfits:
-            # The merge can only be about these very faces, so it is the user's later word.
-            people.assign(sql, part, survivor, "user")
-        else:
-            release(sql, part & misfits)
-    decisions.cite(sql, survivor, people.accept_all(sql, survivor))
+    decisions.cite_whole(sql, survivor, set(everyone), people.accept_all(sql, survivor))
     return survivor
 
 
 def hide(sql: Connection, key: PersonKey, hidden: bool) -> int:
     person = resolve(sql, key)
     people.hide(sql, person, hidden)
-    decisions.cite(sql, person, [h.sighting for h in people.holdings(sql, "person", [person])])
+    decisions.cite_whole(sql, person, {person}, people.suggestions(sql, person))
     return person
 
 
 def set_born(sql: Connection, key: PersonKey, born: date | str | None) -> int:
     person = resolve(sql, key)
     people.set_born(sql, person, None if born is None else period_of(born)[0].isoformat())
-    release(sql, _misfits(sql, person))
+    release(sql, _misfits(sql, [person]))
     people.unsettle(sql, [person])
     return person
 
 
-def _misfits(sql: Connection, person: int) -> set[int]:
-    """Find a person's faces that were refused for them, or are older than they are.
+def _misfits(sql: Connection, same: list[int]) -> set[int]:
+    """Take people as one, and find the faces that were refused for them or are older than they are.
 
     A face that the user assigned by itself fits: a scan's date may be wrong.
     """
-    refused, born = dict(decisions.refusals(sql, person)), people.born(sql, person) or ""
+    refused = {sighting for person in same for sighting, _ in decisions.refusals(sql, person)}
+    born = next(filter(None, (people.born(sql, person) for person in same)), "")
     return {
         held.sighting
-        for held in (people.holdings(sql, "person", [person]) if refused or born else [])
+        for held in (people.holdings(sql, "person", same) if refused or born else [])
         if not held.by_user and (held.sighting in refused or held.is_before(born))
     }
 

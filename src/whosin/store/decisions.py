@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from whosin.store import faces, people, trails
+from whosin.store import faces, overview, trails
 from whosin.store.database import is_among
 
 Kind = Literal["name", "merge", "assign", "split", "reject", "tag", "hide", "born", "import"]
@@ -38,6 +38,15 @@ def cite(sql: Connection, person: int | None, sightings: Iterable[int]) -> None:
         WHERE {is_among("sighting.id", sightings)}""",
         [person],
     )
+
+
+def cite_whole(sql: Connection, person: int, parts: set[int], open_: list[int]) -> None:
+    """Cite a face of each of the `parts` of a person, and the sightings that were still open.
+
+    An accepted sighting was cited when it was accepted, and a person may have thousands.
+    """
+    covers = (card.cover for card in overview.cards(sql, parts).values() if card.cover)
+    cite(sql, person, [*covers, *open_])
 
 
 def cited(sql: Connection, asset: int) -> tuple[np.ndarray, np.ndarray]:
@@ -74,12 +83,16 @@ def undo(sql: Connection) -> Kind | None:
         WHERE id = ?2 AND ?1""",
         sql.execute(query, [decision]).fetchall(),
     )
-    query = "SELECT * FROM former_assignment WHERE decision = ? ORDER BY rowid DESC"
-    for _, sighting, person, evidence, accepted in sql.execute(query, [decision]).fetchall():
-        people.withdraw(sql, [sighting])
-        if person := person and people.current_id(sql, person):
-            row = [sighting, person, evidence, accepted]
-            sql.execute("INSERT INTO assignment VALUES (?, ?, ?, ?)", row)
+    # SQLite takes the other columns from the row that has the minimum.
+    oldest = "SELECT min(rowid), * FROM former_assignment WHERE decision = ? GROUP BY sighting"
+    query = f"SELECT sighting FROM ({oldest}) WHERE person IS NULL"
+    sql.execute(f"DELETE FROM assignment WHERE sighting IN ({query})", [decision])
+    sql.execute(
+        f"""INSERT INTO assignment SELECT sighting, coalesce(merged_into, id), evidence, accepted
+        FROM ({oldest}) JOIN person ON id = person WHERE true ON CONFLICT DO UPDATE SET
+        (person, evidence, accepted) = (excluded.person, excluded.evidence, excluded.accepted)""",
+        [decision],
+    )
     query = "SELECT id, asset, continues FROM sighting WHERE made_by = ?"
     for sighting, asset, first in sql.execute(query, [decision]).fetchall():
         if first:

@@ -34,6 +34,15 @@ CREATE TABLE body_feature (
 ) STRICT;
 
 CREATE INDEX assignment_by_body ON assignment (person) WHERE evidence = 'body';
+CREATE INDEX assignment_by_user ON assignment (person) WHERE evidence = 'user';
+
+-- A name changes what is derived only for someone who could be a passer-by.
+DROP TRIGGER person_changed;
+CREATE TRIGGER person_changed AFTER UPDATE OF name, merged_into, hidden, born ON person BEGIN
+    INSERT INTO former_person SELECT deciding, old.id, old.name, old.merged_into, old.hidden,
+        old.born FROM clock WHERE deciding;
+    UPDATE person SET stale = 1 WHERE id = old.id AND sightings < 2;
+END;
 
 CREATE TRIGGER judge_after_assigning AFTER INSERT ON assignment BEGIN
     UPDATE body_search SET judged_by = NULL

@@ -112,12 +112,24 @@ def withdraw(sql: Connection, sightings: Iterable[int]) -> None:
     sql.execute(f"DELETE FROM assignment WHERE {is_among('sighting', sightings)}")
 
 
-def accept_all(sql: Connection, person: int) -> list[int]:
-    """Accept and return the person's sightings, except those that only clothes speak for."""
-    query = """UPDATE assignment SET accepted = 1
+def suggestions(sql: Connection, person: int) -> list[int]:
+    """Return the person's sightings that no decision covers, except those from clothes."""
+    query = """SELECT sighting FROM assignment
         WHERE person = ? AND NOT accepted AND evidence != 'body'"""
-    sql.execute(query, [person])
-    return [holding.sighting for holding in holdings(sql, "person", [person]) if holding.accepted]
+    return [sighting for (sighting,) in sql.execute(query, [person])]
+
+
+def accept_all(sql: Connection, person: int) -> list[int]:
+    """Accept and return the person's `suggestions`."""
+    sightings = suggestions(sql, person)
+    sql.execute(f"UPDATE assignment SET accepted = 1 WHERE {is_among('sighting', sightings)}")
+    return sightings
+
+
+def chosen_for(sql: Connection, person: int) -> list[int]:
+    """Return the sightings that the user gave the person one by one."""
+    query = "SELECT sighting FROM assignment WHERE person = ? AND evidence = 'user'"
+    return [sighting for (sighting,) in sql.execute(query, [person])]
 
 
 def suggested_by_body(sql: Connection) -> dict[int, list[int]]:

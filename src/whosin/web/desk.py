@@ -13,7 +13,8 @@ from whosin.api.json_form import to_json
 from whosin.api.library import Library
 from whosin.errors import UsageError, WhosinError
 from whosin.models.pack import Models
-from whosin.types import ScanReport
+from whosin.store import people
+from whosin.types import Person, ScanReport
 
 _LEAST_REST_SECONDS, _REST_PER_WORK = 2.0, 10
 
@@ -32,6 +33,14 @@ class _StoppedError(Exception):
     pass
 
 
+class _Brief(Library):
+    """Its corrections do not list the appearances of their person, who may have thousands."""
+
+    def _after_deciding(self, person: int) -> Person:
+        with self._database.reading() as sql:
+            return people.described(sql, {person: []})[0]
+
+
 class Desk:
     """Corrections have a connection of their own, so that no long search or scan holds them up."""
 
@@ -42,6 +51,7 @@ class Desk:
         self.quick, self.slow, self._scanning = (
             Library(file, models=models, detector=detector) for _ in range(3)
         )
+        self.brief: Library = _Brief(file, models=models, detector=detector)
         self.scan_state = ScanState()
         self._closing, self._stopping = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
@@ -57,7 +67,7 @@ class Desk:
         for thread in self._threads:
             thread.join(timeout=3)
         if not any(thread.is_alive() for thread in self._threads):
-            for library in (self.quick, self.slow, self._scanning):
+            for library in (self.quick, self.brief, self.slow, self._scanning):
                 library.close()
 
     def start_scan(self, path: Path, exclude: list[str], names: bool) -> None:

@@ -30,13 +30,13 @@ class Deciding(Looking):
         """Name a person. If someone already has that name, the two become one."""
         with deciding(self._database, "name") as sql:
             named = naming.name(sql, person, name)
-        return self.person(named)
+        return self._after_deciding(named)
 
     def merge(self, *people: PersonKey, into: PersonKey | None = None) -> Person:
         """Make several people one: `into`, or else the named one, or else the first."""
         with deciding(self._database, "merge") as sql:
             merged = naming.merge(sql, people, into)
-        return self.person(merged)
+        return self._after_deciding(merged)
 
     def hide(self, *people: PersonKey, show: bool = False) -> None:
         """Keep people out of the lists, or with `show` bring them back."""
@@ -48,7 +48,7 @@ class Deciding(Looking):
         """Keep a person out of photos taken before a date, except where you assign them."""
         with deciding(self._database, "born") as sql:
             dated = naming.set_born(sql, person, date)
-        return self.person(dated)
+        return self._after_deciding(dated)
 
     def assign(self, *appearances: int, to: PersonKey | None = None) -> Person:
         """Say who these appearances are. A new name, or none, makes a new person.
@@ -57,7 +57,7 @@ class Deciding(Looking):
         """
         with deciding(self._database, "assign") as sql:
             person = correcting.assign(sql, self._pack, appearances, to)
-        return self.person(person)
+        return self._after_deciding(person)
 
     def reject(
         self, *appearances: int, person: PersonKey | None = None, not_a_face: bool = False
@@ -100,7 +100,7 @@ class Deciding(Looking):
         span = [None if time is None else seconds_of(time) for time in (start, end)]
         with deciding(self._database, "tag") as sql:
             tagged = correcting.tag(sql, self._pack, path_or_id(file), person, box, *span)
-        return self.person(tagged)
+        return self._after_deciding(tagged)
 
     def undo(self) -> str:
         """Take the last decision back, and return its kind."""
@@ -132,3 +132,6 @@ class Deciding(Looking):
         self._finder = None
         self._database.scrub()
         return count
+
+    def _after_deciding(self, person: int) -> Person:
+        return self.person(person)

@@ -82,12 +82,7 @@ class Exchanging(Looking):
     ) -> ExportReport:
         """Write confirmed names as XMP under `folder`, or with None beside the photos."""
         photos = self.photos() if photos is None else photos
-        # Placed among all files, so that a filter does not move them from one export to the next.
-        places = {media.id: place for media, place in mirrored(self.photos()).items()}
-        targets = {
-            media: Path(f"{absolute(folder) / places[media.id] if folder else media.path}.xmp")
-            for media in photos
-        }
+        targets = self.sidecar_paths(absolute(folder) if folder else None, photos)
         written, failures = 0, []
         for media, content in self.sidecars(photos, targets):
             if isinstance(content, Failure):
@@ -100,6 +95,15 @@ class Exchanging(Looking):
             except UsageError as error:
                 failures.append(Failure(media.path, str(error)))
         return ExportReport(written, tuple(failures))
+
+    def sidecar_paths(self, folder: Path | None, photos: Sequence[Media]) -> dict[Media, Path]:
+        """Say where `export_sidecars` writes."""
+        # Placed among all files, so that a filter does not move them from one export to the next.
+        places = {media.id: place for media, place in mirrored(self.photos()).items()}
+        return {
+            media: Path(f"{folder / places[media.id] if folder else media.path}.xmp")
+            for media in photos
+        }
 
     def sidecars(
         self, photos: Sequence[Media], earlier: dict[Media, Path] | None = None

@@ -69,16 +69,15 @@ export function toast(text, action) {
 export const refresh = () => dispatchEvent(new Event("refresh"));
 
 export async function undo() {
-  toast(`Undid the last ${(await post("undo")).undone}.`);
+  toast(`Undid the last ${(await post("undo", null, { brief: true })).undone}.`);
   refresh();
 }
 
 /** Send a decision and offer to take it back. */
 export async function decide(verb, body, message, then = refresh) {
-  const result = await post(verb, body);
+  await post(verb, body, { brief: true });
   toast(message, button("Undo", undo, "link"));
-  then(result);
-  return result;
+  then();
 }
 
 /** Show a form; resolve to its values, or to null if it is cancelled. */

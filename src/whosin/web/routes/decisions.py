@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Response
+from fastapi import APIRouter, Body, Depends, Query, Response
 
+from whosin.api.library import Library
 from whosin.types import Appearance, Person
 from whosin.web.desk import AtDesk, answer
 
@@ -17,58 +18,68 @@ Time = Annotated[float | str | None, Body()]
 Flag = Annotated[bool, Body()]
 
 
+async def _library(
+    desk: AtDesk,
+    brief: Annotated[bool, Query(description="Answer a person without their appearances.")] = False,
+) -> Library:
+    return desk.brief if brief else desk.quick
+
+
+Correcting = Annotated[Library, Depends(_library)]
+
+
 @router.post("/name", response_model=Person)
-def name(desk: AtDesk, person: Key, name: Annotated[str, Body()]) -> Response:
-    return answer(desk.quick.name(person, name))
+def name(library: Correcting, person: Key, name: Annotated[str, Body()]) -> Response:
+    return answer(library.name(person, name))
 
 
 @router.post("/merge", response_model=Person)
-def merge(desk: AtDesk, people: Keys, into: MaybeKey = None) -> Response:
-    return answer(desk.quick.merge(*people, into=into))
+def merge(library: Correcting, people: Keys, into: MaybeKey = None) -> Response:
+    return answer(library.merge(*people, into=into))
 
 
 @router.post("/hide", status_code=204)
-def hide(desk: AtDesk, people: Keys, show: Flag = False) -> None:
-    desk.quick.hide(*people, show=show)
+def hide(library: Correcting, people: Keys, show: Flag = False) -> None:
+    library.hide(*people, show=show)
 
 
 @router.post("/born", response_model=Person)
-def born(desk: AtDesk, person: Key, date: Annotated[str | None, Body()] = None) -> Response:
-    return answer(desk.quick.born(person, date))
+def born(library: Correcting, person: Key, date: Annotated[str | None, Body()] = None) -> Response:
+    return answer(library.born(person, date))
 
 
 @router.post("/assign", response_model=Person)
-def assign(desk: AtDesk, appearances: Appearances, to: MaybeKey = None) -> Response:
-    return answer(desk.quick.assign(*appearances, to=to))
+def assign(library: Correcting, appearances: Appearances, to: MaybeKey = None) -> Response:
+    return answer(library.assign(*appearances, to=to))
 
 
 @router.post("/reject", status_code=204)
 def reject(
-    desk: AtDesk, appearances: Appearances, person: MaybeKey = None, not_a_face: Flag = False
+    library: Correcting, appearances: Appearances, person: MaybeKey = None, not_a_face: Flag = False
 ) -> None:
-    desk.quick.reject(*appearances, person=person, not_a_face=not_a_face)
+    library.reject(*appearances, person=person, not_a_face=not_a_face)
 
 
 @router.post("/split", response_model=list[Appearance])
-def split(desk: AtDesk, appearances: Appearances, at: Time = None) -> Response:
-    return answer(desk.quick.split(*appearances, at=at))
+def split(library: Correcting, appearances: Appearances, at: Time = None) -> Response:
+    return answer(library.split(*appearances, at=at))
 
 
 @router.post("/tag", response_model=Person)
 def tag(
-    desk: AtDesk,
+    library: Correcting,
     media: Annotated[int, Body()],
     person: Key,
     box: Annotated[list[float] | None, Body()] = None,
     start: Time = None,
     end: Time = None,
 ) -> Response:
-    return answer(desk.quick.tag(media, person, box, start=start, end=end))
+    return answer(library.tag(media, person, box, start=start, end=end))
 
 
 @router.post("/undo")
-def undo(desk: AtDesk) -> dict[str, str]:
-    return {"undone": desk.quick.undo()}
+def undo(library: Correcting) -> dict[str, str]:
+    return {"undone": library.undo()}
 
 
 @router.post("/forget")

@@ -53,8 +53,8 @@ def download(chosen: Chosen) -> Response:
 @router.get("/sidecars.zip", response_class=StreamingResponse)
 def sidecars(desk: AtDesk, chosen: Chosen) -> Response:
     """Confirmed names as XMP, for the photos that pass a filter."""
-    places, made = mirrored(chosen), list(desk.slow.sidecars(chosen))
-    files = [(Path(f"{places[m]}.xmp"), [c]) for m, c in made if not isinstance(c, Failure)]
+    places, made = desk.slow.sidecar_paths(Path(), chosen), list(desk.slow.sidecars(chosen))
+    files = [(places[m], [c]) for m, c in made if not isinstance(c, Failure)]
     if failures := [f"{c.path}: {c.reason}\n" for _, c in made if isinstance(c, Failure)]:
         files.append((Path("failures.txt"), [line.encode(errors="replace") for line in failures]))
     return _zipped(files, "sidecars.zip")
