@@ -34,12 +34,15 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 def fit_cues(folder: Path, data: Path, progress: Progress | None = None) -> dict[str, float]:
-    """Rewrite the cues in a pack's `pack.toml`, if it reads bodies, and return their thresholds."""
-    pack = load_pack(folder)
-    if not (pack.people and pack.appearance):
+    """Rewrite the cues in a pack's `pack.toml`, and return their thresholds.
+
+    Nothing changes if the pack reads no bodies, or `data` has none.
+    """
+    pack, coco, root = load_pack(folder), data / "coco-people", data / "market-1501"
+    if not (pack.people and pack.appearance and coco.is_dir() and root.is_dir()):
         return {}
-    views, market = _views(data / "coco-people"), held_out_of_market(data / "market-1501")
-    people, settings = codes(market.people), Settings(data / "market-1501", progress=progress)
+    views, market = _views(coco), held_out_of_market(root)
+    people, settings = codes(market.people), Settings(root, progress=progress)
     described, _ = describe(pack, market, settings)
     parts = described._replace(faces=_lent_faces(pack, data, people, progress)).parts(views)
     cues = fitted(parts, people, codes(market.labels["camera"]), views)
