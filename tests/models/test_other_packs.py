@@ -59,6 +59,7 @@ def test_the_opencv_pack_is_downloaded_once_and_agrees_with_opencv(hub, research
     for place in hub:
         place.unlink()
     assert whosin.verify(HOPPER, PORTRAIT, models="opencv").same is False
+    assert len(whosin.detect(cv2.resize(image, None, fx=3, fy=3), bgr=True, models="opencv")) == 1
 
 
 @pytest.mark.parametrize(("content", "problem"), [(None, "404"), (b"cut off", "checksum")])

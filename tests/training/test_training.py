@@ -118,3 +118,16 @@ def test_an_unusable_device_is_an_error(command, tmp_path):
     )
     assert result.code == 2
     assert "cuda:99" in result.err
+
+
+def test_the_embedder_adapts_to_a_folder_per_person_without_forgetting(command, tmp_path):
+    for name, photo in (("Grace", HOPPER), ("Barack", PORTRAIT)):
+        (tmp_path / "people" / name).mkdir(parents=True)
+        head(photo, 200).save(tmp_path / "people" / name / "1.jpg")
+    options = "--from", "builtin", "--run", tmp_path / "run", "--minutes", 0.001
+    result = command("train", "embedder", "--people", tmp_path / "people", *options)
+    assert result.code == 0, result.err
+    stranger = SAMPLES / "collins.jpg"
+    before, after = whosin.embed(stranger), whosin.embed(stranger, models=tmp_path / "run/pack")
+    assert after.model != before.model
+    assert after.embeddings[0] @ before.embeddings[0] > 0.9

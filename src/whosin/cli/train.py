@@ -13,7 +13,12 @@ from whosin.errors import UsageError
 
 commands = typer.Typer()
 
-Data = Annotated[Path, Option(metavar="DIR", help="The root of the public training sets.")]
+_DATA = Option(metavar="DIR", help="The root of the public training sets.")
+
+
+class Variant(StrEnum):
+    V1 = "v1"
+    V2 = "v2"
 
 
 class Kind(StrEnum):
@@ -30,7 +35,14 @@ class Kind(StrEnum):
 @commands.command()
 def train(
     network: Kind,
-    data: Data,
+    data: Annotated[Path | None, _DATA] = None,
+    people: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Train the embedder on your own folder per person instead."),
+    ] = None,
+    variant: Annotated[
+        Variant | None, Option(help="Train the detector as this published LFFD instead.")
+    ] = None,
     teachers: Annotated[
         Path | None, Option(metavar="DIR", help="Holds the teachers' ONNX files.")
     ] = None,
@@ -56,9 +68,15 @@ def train(
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("whosin").setLevel(logging.INFO)
-    data, labels = options.existing(data, labels or data)
+    if (people and network is not Kind.EMBEDDER) or (variant and network is not Kind.DETECTOR):
+        raise UsageError("--people is for the embedder, and --variant for the detector.")
+    if not (root := people or data):
+        raise UsageError("Give the root of the training sets as --data.")
+    data, labels = options.existing(root, labels or root)
     teachers = teachers and options.existing(teachers)[0]
-    plan = Plan(data, labels, teachers, run, minutes, start, device, threads)
+    plan = Plan(
+        data, labels, teachers, run, minutes, start, device, threads, variant, people and data
+    )
     if network is Kind.BOOSTED:
         from whosin.training.boosted.recipe import train_boosted
 
@@ -79,14 +97,16 @@ def train(
             raise UsageError(
                 f'Training needs {error.name}; in whosin\'s folder, run: pip install ".[{extra}]"'
             ) from error
-        advice = f"Fit its thresholds with `whosin fit {folder} --data {data}`"
+        advice = (
+            f"Fit its thresholds with `whosin fit {folder} --data {'DATA' if people else data}`"
+        )
     output.say(f"Wrote the pack {folder}. {advice}.")
 
 
 @commands.command()
 def fit(
     pack: Annotated[Path, typer.Argument(help="The pack's folder; its pack.toml is rewritten.")],
-    data: Data,
+    data: Annotated[Path, _DATA],
     as_json: options.AsJson = False,
 ) -> None:
     """Fit a pack's thresholds on people whom its networks never trained on."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from whosin.detection import foreign, lffd
+from whosin.detection import foreign, lffd, lffd_paper
 from whosin.detection.candidates import Candidates
 from whosin.geometry import centres, invert, iou, longer_sides, roll_angles, similarity
 from whosin.imaging.resample import GRAY, halve, warp
@@ -25,6 +25,7 @@ _LEAST_SCORE = 0.01
 
 _PATCH, _PATCH_FACE = 128, 68
 _PATCH_MIDDLE = np.full(2, _PATCH / 2)
+_THUMBNAIL, _DISTANT_FACE = 256, 60
 _TILTED_DEGREES = 16
 _SMALLEST_TILTED_FACE = 28
 _SECOND_LOOK_SCORE = 0.25
@@ -41,13 +42,27 @@ class Detector:
 
     def detect(self, image: np.ndarray, min_score: float) -> Candidates:
         """Return the faces of an RGB image, best first. Boxes may reach past its edges."""
-        if (decoding := self.spec.decoding) in foreign.BRANCHES:
-            least = max(min_score, _LEAST_SCORE)
+        decoding, least = self.spec.decoding, min(max(min_score, _LEAST_SCORE), 1 - 1e-9)
+        if decoding in foreign.BRANCHES:
             return foreign.detect(self._network, decoding, self.spec.strides, image, least)
-        floor = min(max(min_score, _LEAST_SCORE), _VOTING_SCORE)
+        if decoding == "lffd-paper":
+            return lffd_paper.detect(self._network, self.spec.strides, image, least)
+        floor = min(least, _VOTING_SCORE)
         found = Candidates.joined(list(self._pyramid(image, floor))).merged()
         found = self._straightened(image, found)
+        if max(image.shape) <= _THUMBNAIL and not (found.scores >= self.spec.min_score).any():
+            found = Candidates.joined([found, self._from_afar(image, floor)])
+            found = found[found.best_of_each()]
         return found[found.scores >= min_score]
+
+    def _from_afar(self, image: np.ndarray, floor: float) -> Candidates:
+        """A face that fills its picture has no outline, unless seen small on a plain ground."""
+        size = np.array(image.shape[1::-1])
+        transform = similarity(_DISTANT_FACE / size.max(), 0, size / 2, _PATCH_MIDDLE)
+        found = self._look(warp(image, transform, (_PATCH, _PATCH)), floor)
+        return (
+            found[longer_sides(found.boxes) > 0.7 * _DISTANT_FACE].as_one().moved(invert(transform))
+        )
 
     def _pyramid(self, image: np.ndarray, floor: float) -> Iterator[Candidates]:
         for level in itertools.count():

@@ -41,7 +41,7 @@ class Calibration(Table, frozen=True):
 
 
 class DetectorSpec(NetworkSpec, frozen=True):
-    decoding: Literal["lffd", "boosted", "yunet", "scrfd"]
+    decoding: Literal["lffd", "lffd-paper", "boosted", "yunet", "scrfd"]
     strides: tuple[int, ...]
     min_score: float
     """The default score below which a face is not reported."""

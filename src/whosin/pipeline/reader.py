@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # A large picture is searched at a half or a quarter of its size, while this side is left.
 _WORKING_SIDE, _QUICK_WORKING_SIDE = 700, 450
 # Faces about as small as the detector can see mean that others are being missed.
-_TINY_FACE = {"lffd": 18, "boosted": 32}
+_TINY_FACE, _TINY_FACE_IF_BOOSTED = 18, 32
 _TINY_FACES_OF_A_CROWD, _HINT_SCORE = 4, 0.25
 # A face that is smaller than this in a reduced JPEG is cut from a finer decoding.
 _SHARP_FACE = 64
@@ -98,7 +98,8 @@ class FaceReader:
 
     def _may_hide_more(self, found: Candidates, reduction: int) -> bool:
         """At a quarter of the size, even a face that could be recognised can go unseen."""
-        tiny = longer_sides(found.boxes) < _TINY_FACE[self.pack.detector.decoding]
+        is_boosted = self.pack.detector.decoding == "boosted"
+        tiny = longer_sides(found.boxes) < (_TINY_FACE_IF_BOOSTED if is_boosted else _TINY_FACE)
         tiny &= found.scores >= _HINT_SCORE
         if reduction > 2:
             return bool(tiny.any() or not (found.scores >= self.pack.detector.sure_score).any())

@@ -6,16 +6,18 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import nn
 
-from whosin.training.optimiser import Optimiser, rate_factor
+from whosin.training.optimiser import Optimiser, warm_up
 
 Batch = dict[str, torch.Tensor]
 
 CHECKPOINT = "checkpoint.pt"
 _SAVE_SECONDS = 120
+_FALL = 0.7
 _VALIDATE_EVERY = 3
 # A longer step means that the machine slept or the process was paused.
 _LONGEST_STEP_SECONDS = 10
@@ -31,6 +33,19 @@ class Recipe(nn.Module, ABC):
     """Of the convolutions' weights. A recipe with little data wants more."""
     pace = 1.0
     """Scales the learning rates. A network that starts with good weights wants less."""
+    is_free_size = False
+    """Whether the exported network takes images of any size."""
+
+    def optimiser(self) -> Optimiser:
+        return Optimiser(self, self.decay)
+
+    def rate_factor(self, step: int, progress: float) -> float:
+        """Warm up, hold, then fall linearly to zero at the end of the time budget."""
+        return self.pace * max(0.0, min(warm_up(step), (1 - progress) / _FALL))
+
+    def description(self) -> dict[str, Any]:
+        """Return what its table in a pack must say that the built-in one does not."""
+        return {}
 
     @abstractmethod
     def batches(self, seed: int) -> Iterator[Batch]:
@@ -59,7 +74,7 @@ def train(recipe: Recipe, folder: Path, minutes: float, device: torch.device) ->
     if device.type == "cuda":
         torch.backends.cudnn.benchmark = True
         recipe.network.compile(dynamic=False)
-    optimiser = Optimiser(recipe, recipe.decay)
+    optimiser = recipe.optimiser()
     step, spent = _restore(folder / CHECKPOINT, recipe, optimiser, device)
     totals: dict[str, torch.Tensor] = defaultdict(lambda: torch.zeros((), device=device))
     saved_step, saved_at, saves, clock = step, spent, 0, time.monotonic()
@@ -69,7 +84,7 @@ def train(recipe: Recipe, folder: Path, minutes: float, device: torch.device) ->
         with autocast(device):
             losses = recipe.losses(batch)
         torch.autograd.backward(list(losses.values()))
-        optimiser.step(recipe.pace * rate_factor(step, spent / 60 / minutes))
+        optimiser.step(recipe.rate_factor(step, spent / 60 / minutes))
         for name, loss in losses.items():
             totals[name] += loss.detach()
         previous, clock = clock, time.monotonic()

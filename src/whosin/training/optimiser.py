@@ -1,4 +1,4 @@
-"""Muon for the convolutions and AdamW for the rest."""
+"""Muon for the convolutions and AdamW for the rest, or plain SGD."""
 
 from typing import Any
 
@@ -9,12 +9,10 @@ from whosin.training.layers import ConvNorm
 
 _MUON_RATE, _ADAMW_RATE = 0.009, 0.003
 _WARM_UP_STEPS = 100
-_FALL = 0.7
 
 
-def rate_factor(step: int, progress: float) -> float:
-    """Warm up, hold, then fall linearly to zero at the end of the time budget."""
-    return max(0.0, min((step + 1) / _WARM_UP_STEPS, 1.0, (1 - progress) / _FALL))
+def warm_up(step: int) -> float:
+    return min((step + 1) / _WARM_UP_STEPS, 1.0)
 
 
 class Optimiser:
@@ -26,7 +24,7 @@ class Optimiser:
         # Muon takes matrices only; these share the kernels' memory.
         self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
         rest = [p for p in model.parameters() if not any(p is kernel for kernel in self._kernels)]
-        self._parts = {
+        self._parts: dict[float, torch.optim.Optimizer] = {
             _MUON_RATE: torch.optim.Muon(self._matrices, weight_decay=decay),
             _ADAMW_RATE: torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
         }
@@ -45,6 +43,12 @@ class Optimiser:
     def restore(self, state: list[dict[str, Any]]) -> None:
         for part, saved in zip(self._parts.values(), state, strict=True):
             part.load_state_dict(saved)
+
+
+class Sgd(Optimiser):
+    def __init__(self, model: nn.Module, rate: float) -> None:
+        self._model, self._kernels, self._matrices = model, [], []
+        self._parts = {rate: torch.optim.SGD(model.parameters(), momentum=0.9)}
 
 
 def _as_matrix(kernel: torch.Tensor) -> torch.Tensor:

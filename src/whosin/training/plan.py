@@ -19,6 +19,10 @@ class Plan:
     """The pack whose weights to go on from, where the run has no checkpoint yet."""
     device: str = "cpu"
     threads: int = 1
+    variant: str | None = None
+    """For the detector, a published version in place of the built-in design."""
+    people: Path | None = None
+    """For the embedder, a folder per person in place of the public sets and the teachers."""
 
     @property
     def teachers(self) -> Path:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 import torch
 from msgspec import structs
 
@@ -17,14 +18,16 @@ from whosin.training.appearance import AppearanceRecipe
 from whosin.training.detector.bodies import body_scenes
 from whosin.training.detector.recipe import DetectorRecipe
 from whosin.training.detector.scenes import Scene, face_scenes, read_scenes, write_scenes
-from whosin.training.detector.subjects import BODIES, FACES, Subject
+from whosin.training.detector.subjects import BODIES, FACES
 from whosin.training.faces.attributes import AttributeRecipe
 from whosin.training.faces.corpus import Corpus, faces_of
 from whosin.training.faces.crops import write_shards
 from whosin.training.faces.embedder import EmbedderNetwork, EmbedderRecipe
+from whosin.training.faces.own import OwnPeopleRecipe
 from whosin.training.faces.placer import PlacerRecipe
 from whosin.training.faces.targets import Targets
 from whosin.training.layers import as_bytes
+from whosin.training.paper.recipe import PaperRecipe
 from whosin.training.plan import Plan
 from whosin.training.teachers.bodies import TeacherBodies
 
@@ -33,11 +36,16 @@ _EXAMPLES = 64
 log = logging.getLogger(__name__)
 
 
-def _detector(scenes: list[Scene], subject: Subject, plan: Plan) -> DetectorRecipe:
+def _loading(plan: Plan) -> tuple[torch.device, int]:
+    """Return the device and its loaders. A processor's cores are better spent on the network."""
     device = torch.device(plan.device)
-    # A processor's cores are better spent on the network than on loading.
-    loaders = 0 if device.type == "cpu" else plan.threads
-    return DetectorRecipe(scenes, plan.data, subject, device, loaders)
+    return device, 0 if device.type == "cpu" else plan.threads
+
+
+def _detector(plan: Plan) -> loop.Recipe:
+    if plan.variant:
+        return PaperRecipe(plan.variant, face_scenes(plan), plan.data, *_loading(plan))
+    return DetectorRecipe(face_scenes(plan), plan.data, FACES, *_loading(plan))
 
 
 def _body_scenes(plan: Plan) -> list[Scene]:
@@ -53,7 +61,9 @@ def _corpus(plan: Plan) -> Corpus:
     return Corpus(plan.run / "faces", torch.device(plan.device))
 
 
-def _embedder(plan: Plan) -> EmbedderRecipe:
+def _embedder(plan: Plan) -> loop.Recipe:
+    if plan.people:
+        return OwnPeopleRecipe(plan.people, load_pack(plan.start or BUILTIN), _loading(plan)[0])
     corpus = _corpus(plan)
     return EmbedderRecipe(corpus, Targets(corpus, plan.teachers))
 
@@ -68,8 +78,8 @@ def _attributes(plan: Plan) -> AttributeRecipe:
 
 # By the network's name in a pack.
 RECIPES: dict[str, Callable[[Plan], loop.Recipe]] = {
-    "detector": lambda p: _detector(face_scenes(p), FACES, p),
-    "people": lambda p: _detector(_body_scenes(p), BODIES, p),
+    "detector": _detector,
+    "people": lambda p: DetectorRecipe(_body_scenes(p), p.data, BODIES, *_loading(p)),
     "embedder": _embedder,
     "placer": lambda p: PlacerRecipe(_corpus(p)),
     "attributes": _attributes,
@@ -94,21 +104,26 @@ def train(kind: str, plan: Plan) -> Path:
 def train_and_export(recipe: loop.Recipe, kind: str, plan: Plan) -> Path:
     batches = itertools.islice(recipe.batches(0), 4)
     examples = [as_bytes(batch["images"][:_EXAMPLES]) for batch in batches]
-    origin = load_pack(plan.start or BUILTIN)
     if plan.start:
-        if getattr(origin, kind) is None:
-            raise UsageError(f"The pack {plan.start} has no {kind} network to go on from.")
-        file = origin.checked_file(getattr(origin, kind))
-        weights.load_exported(recipe.network, file, examples[0])
-        recipe.to(torch.device(plan.device)).adapt_to_loaded_weights()
+        _load_start(recipe, kind, plan, examples[0])
     loop.train(recipe, plan.run / kind, plan.minutes, torch.device(plan.device))
 
-    target = plan.pack_folder()
-    float_file, file = plan.run / kind / "float.onnx", target / f"{kind}.onnx"
-    is_free_size = isinstance(recipe, DetectorRecipe)
-    weights.export_float(recipe.network, examples[0][:2], is_free_size, float_file)
-    weights.quantise(float_file, examples, file)
-    pack, described = load_pack(target), getattr(origin, kind)
-    spec = structs.replace(described, file=file.name, sha256=checksum(file))
-    replace(pack, **{kind: spec}).save()
-    return target
+    pack = load_pack(plan.pack_folder())
+    float_file, file = plan.run / kind / "float.onnx", pack.folder / f"{kind}.onnx"
+    described = getattr(load_pack(plan.start or BUILTIN), kind)
+    spec = structs.replace(described, file=file.name, **recipe.description())
+    weights.export_float(recipe.network, examples[0][:2], recipe.is_free_size, float_file)
+    weights.quantise(float_file, examples, spec.pixels, file)
+    replace(pack, **{kind: structs.replace(spec, sha256=checksum(file))}).save()
+    return pack.folder
+
+
+def _load_start(recipe: loop.Recipe, kind: str, plan: Plan, images: np.ndarray) -> None:
+    origin = load_pack(plan.start or BUILTIN)
+    if kind not in origin.networks:
+        raise UsageError(f"The pack {plan.start} has no {kind} network to go on from.")
+    try:
+        weights.load_exported(recipe.network, origin.checked_file(origin.networks[kind]), images)
+    except (KeyError, RuntimeError) as error:
+        raise UsageError(f"The {kind} of {plan.start} has another design than this one.") from error
+    recipe.to(torch.device(plan.device)).adapt_to_loaded_weights()

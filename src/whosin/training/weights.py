@@ -14,6 +14,7 @@ from onnx import numpy_helper
 from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 
+from whosin.models.specs import Pixels
 from whosin.training.layers import PIXEL_DEVIATION, PIXEL_MEAN, ConvNorm, Stem, as_input
 
 from onnxruntime import quantization  # isort: skip  (after the package has turned telemetry off)
@@ -62,16 +63,16 @@ def _centring(stem_weight: torch.Tensor) -> torch.Tensor:
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, batches: Iterable[np.ndarray]) -> None:
-        self._feeds = (
-            {"pixels": b.transpose(0, 3, 1, 2) / np.float32(PIXEL_DEVIATION)} for b in batches
-        )
+    def __init__(self, batches: Iterable[np.ndarray], pixels: Pixels) -> None:
+        step = 1 if pixels.channels == "rgb" else -1
+        scaled = ((batch[..., ::step] - pixels.mean) / pixels.deviation for batch in batches)
+        self._feeds = ({"pixels": b.transpose(0, 3, 1, 2).astype(np.float32)} for b in scaled)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self._feeds, None)
 
 
-def quantise(source: Path, batches: Iterable[np.ndarray], target: Path) -> None:
+def quantise(source: Path, batches: Iterable[np.ndarray], pixels: Pixels, target: Path) -> None:
     """Write an INT8 copy of a float network, calibrated on (N, H, W, 3) batches."""
     convs = [node for node in onnx.load(source).graph.node if node.op_type == "Conv"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,7 +83,7 @@ def quantise(source: Path, batches: Iterable[np.ndarray], target: Path) -> None:
         quantization.quantize_static(
             prepared,
             target,
-            _Calibration(batches),
+            _Calibration(batches, pixels),
             op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
             nodes_to_exclude=[n.name for n in convs if n.input[1].startswith(("output", "pool"))],
             per_channel=True,

@@ -4,41 +4,28 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch.nn import functional
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
+from whosin.training.detector.loading import loaded
 from whosin.training.detector.network import DetectorNetwork
 from whosin.training.detector.samples import SIDE, SceneSampler
 from whosin.training.detector.scenes import Scene
 from whosin.training.detector.subjects import Subject
 from whosin.training.detector.targets import IGNORED, cell_centres
-from whosin.training.layers import as_input
 from whosin.training.loop import Batch, Recipe, batch_size
 
 _BATCH = 64
 
 
-def is_held_out(index: int) -> bool:
+def held_out_split(scenes: list[Scene]) -> tuple[list[Scene], list[Scene]]:
     """One scene in 25 is kept for choosing runs and score thresholds."""
-    return index % 25 == 24
-
-
-class _Mosaics(IterableDataset[dict[str, np.ndarray]]):
-    def __init__(self, sampler: SceneSampler, seed: int) -> None:
-        self._sampler, self._seed = sampler, seed
-
-    def __iter__(self) -> Iterator[dict[str, np.ndarray]]:
-        cv2.setNumThreads(1)
-        worker = get_worker_info()
-        rng = np.random.default_rng([self._seed, worker.id if worker else 0])
-        while True:
-            yield self._sampler(rng)
+    return [scene for index, scene in enumerate(scenes) if index % 25 != 24], scenes[24::25]
 
 
 class DetectorRecipe(Recipe):
+    is_free_size = True
     middles: torch.Tensor
     strides: torch.Tensor
 
@@ -48,25 +35,15 @@ class DetectorRecipe(Recipe):
         super().__init__()
         self.network = DetectorNetwork(subject)
         self._training, self._held_out = (
-            SceneSampler(
-                [scene for index, scene in enumerate(scenes) if is_held_out(index) == held_out],
-                root,
-                subject,
-                batch_size(_BATCH, device),
-            )
-            for held_out in (False, True)
+            SceneSampler(part, root, subject, batch_size(_BATCH, device))
+            for part in held_out_split(scenes)
         )
         self._device, self._workers = device, workers
         for name, values in zip(("middles", "strides"), cell_centres(SIDE), strict=True):
             self.register_buffer(name, torch.tensor(values).float(), persistent=False)
 
     def batches(self, seed: int) -> Iterator[Batch]:
-        return self._loaded(_Mosaics(self._training, seed), self._workers)
-
-    def _loaded(self, mosaics: _Mosaics, workers: int) -> Iterator[Batch]:
-        for arrays in DataLoader(mosaics, None, num_workers=workers, pin_memory=workers > 0):
-            batch = {name: v.to(self._device, non_blocking=True) for name, v in arrays.items()}
-            yield batch | {"images": as_input(batch["images"])}
+        return loaded(self._training, seed, self._device, self._workers)
 
     def losses(self, batch: Batch) -> dict[str, torch.Tensor]:
         maps = self.network(batch["images"])
@@ -97,7 +74,7 @@ class DetectorRecipe(Recipe):
         }
 
     def validate(self) -> dict[str, float]:
-        batches = itertools.islice(self._loaded(_Mosaics(self._held_out, 0), workers=0), 10)
+        batches = itertools.islice(loaded(self._held_out, 0, self._device, workers=0), 10)
         runs = [self.losses(batch) for batch in batches]
         return {f"held-out {k}": float(np.mean([run[k].item() for run in runs])) for k in runs[0]}
 
