@@ -81,7 +81,7 @@ class OwnPeopleRecipe(Recipe):
         losses = {"margin": functional.cross_entropy(logits, people[:, 0])}
         ratings = own.detach()[:, 0].clamp(min=0), batch["visible"]
         for original in self._original:
-            before, *ratings, _ = original(batch["images"])  # type: ignore[assignment]
+            before, *ratings, _ = original(batch["images"])
             losses["drift"] = _STEADINESS * (1 - functional.cosine_similarity(raw, before)).mean()
         errors = torch.stack([quality, visible]) - torch.stack(list(ratings))
         return losses | {"ratings": 10 * errors.square().mean()}

@@ -45,7 +45,7 @@ class PaperSampler:
         middle = np.full(2, self._side / 2)
         if len(faces):
             face = rng.choice(faces)
-            size, stride = self._aim(longer_sides(face), rng)
+            size, stride = self._aim(float(longer_sides(face)), rng)
             shift = rng.uniform(-stride / 2, stride / 2, 2)
             transform = similarity(size / longer_sides(face), 0, centres(face), middle + shift)
         else:
