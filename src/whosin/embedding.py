@@ -24,10 +24,6 @@ class Embedder:
         self.spec = spec
         self._network = network
 
-    def embed(self, crops: np.ndarray, *, is_quick: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """Return (N, dimensions) embeddings and (N,) qualities for crops from `cut_crops`."""
-        return self.describe(crops, is_quick=is_quick)[:2]
-
     def describe(self, crops: np.ndarray, *, is_quick: bool = False) -> Features:
         """Embed crops from `cut_crops`. `is_quick` does without their mirror images."""
         embeddings = np.empty((len(crops), self.spec.dimensions), np.float32)

@@ -18,7 +18,7 @@ Progress = Callable[[int, int], None]
 """Told how many files, or seconds of a video, are done, and of how many."""
 
 PASSING_SECONDS = 5
-WHOLE_SHARE = 0.85
+WHOLE_SHARE = 0.88
 """A face that shows less of itself is `partial` evidence."""
 
 

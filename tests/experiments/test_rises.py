@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from whosin.experiments.rises import piece_rise
+from whosin.experiments.rises import Search, with_piece_rise
+from whosin.models.specs import Thresholds
+from whosin.pipeline.piece import CROWDING_WEIGHT
 
 
 def test_the_fitted_rise_holds_for_other_pieces_of_every_size():
@@ -10,14 +12,16 @@ def test_the_fitted_rise_holds_for_other_pieces_of_every_size():
     def pieces(count):
         """The smaller a piece, the more widely strangers score."""
         shares = rng.uniform(0.1, 1, count)
-        return shares, rng.standard_normal((count, 1000), np.float32) * (
-            0.16 - shares[:, None] / 15
-        )
+        scores = rng.standard_normal((count, 1000), np.float32) * (0.16 - shares[:, None] / 15)
+        best = np.sort(scores)[:, -30:]
+        return shares, best[:, :-1].mean(axis=1), best[:, -5:]
 
-    shares, scores = pieces(6000)
-    rise, per_decade = piece_rise(shares, list(np.sort(scores)[:, -10:]), 1000, 0.4)
-    shares, scores = pieces(6000)
-    leads = scores - 0.4 - rise.at(shares)[:, None]
+    searches = list(map(Search, *pieces(6000)))
+    unfitted = Thresholds(verify=0.4, group=0.4, find=0.4, per_decade=0.1)
+    fitted = with_piece_rise(unfitted, searches, 1000)
+    shares, crowdings, scores = pieces(6000)
+    leads = scores - 0.4 - fitted.piece.at(shares)[:, None]
     for chosen in shares < 0.35, shares > 0.7:
-        assert (leads[chosen] >= 0).mean() == pytest.approx(1e-4, rel=0.35)
-    assert (leads >= per_decade).any(axis=1).mean() == pytest.approx(0.01, rel=0.45)
+        assert (leads[chosen] >= 0).sum(axis=1).mean() / 1000 == pytest.approx(1e-4, rel=0.35)
+    leads = leads.max(axis=1) - CROWDING_WEIGHT * (crowdings - fitted.piece_crowding.at(shares))
+    assert (leads >= fitted.piece_per_decade).mean() == pytest.approx(0.01, rel=0.45)

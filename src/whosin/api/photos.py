@@ -9,7 +9,7 @@ from whosin.api import comparing
 from whosin.errors import ImageError, UsageError
 from whosin.media.photo import ImageLike, Photo
 from whosin.models.pack import Models, Pack, load_pack
-from whosin.pipeline.piece import NoPiece, Piece, read_piece
+from whosin.pipeline.piece import NoPiece, Piece, detect_or_place, read_piece
 from whosin.pipeline.reader import as_one_aligned_face, reader_for
 from whosin.render.boxes import draw_faces
 from whosin.types import Faces, Match
@@ -40,7 +40,9 @@ def embed(
 
     With `aligned`, nothing is detected: the image is one face in the usual five-point alignment.
     """
-    return all_faces(load_pack(models, detector), image, min_score, aligned=aligned, bgr=bgr)
+    reader, photo = reader_for(load_pack(models, detector)), open_photo(image, bgr)
+    faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
+    return reader.embed(faces, reader.crops(photo, faces))
 
 
 def verify(
@@ -88,11 +90,10 @@ def open_piece(pack: Pack, image: ImageLike, bgr: bool = False) -> Piece | NoPie
     return read_piece(reader_for(pack), open_photo(image, bgr))
 
 
-def all_faces(
-    pack: Pack, image: ImageLike, min_score: float | None = None, *, aligned: bool, bgr: bool
-) -> Faces:
+def all_faces(pack: Pack, image: ImageLike, *, aligned: bool, bgr: bool) -> Faces:
+    """Embed the faces of a photo that is to be looked up."""
     reader, photo = reader_for(pack), open_photo(image, bgr)
-    faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
+    faces = as_one_aligned_face(photo) if aligned else detect_or_place(reader, photo)
     return reader.embed(faces, reader.crops(photo, faces))
 
 
@@ -118,7 +119,7 @@ def main_face(
 ) -> tuple[Faces, np.ndarray]:
     """The same, with its crop."""
     reader, photo = reader_for(pack), open_photo(image, bgr)
-    faces = as_one_aligned_face(photo) if aligned else reader.detect(photo)
+    faces = as_one_aligned_face(photo) if aligned else detect_or_place(reader, photo)
     if index is not None and not 0 <= index < len(faces):
         raise UsageError(f"There is no face {index}: the photo has {len(faces)}, counted from 0.")
     index = faces.main_index if index is None else index

@@ -17,10 +17,11 @@ from whosin.imaging.resample import resize
 from whosin.models.pack import Pack
 from whosin.partial.dfm import Coder, MapGallery
 from whosin.partial.maps import SCALES
-from whosin.pipeline.piece import SHORT_LIST, NoPiece, Piece
+from whosin.pipeline.piece import NoPiece, Piece
 from whosin.pipeline.reader import reader_for
 from whosin.types import Faces
 
+_TOP = 5
 _DFM = ("dfm", "dfm-plain")
 METHODS = ("default", "placed", *_DFM, "stretched")
 
@@ -41,9 +42,7 @@ class Enrolled:
         return cls(gallery, np.concatenate([crops for _, crops in read]))
 
     def rank(self, piece: Piece, *, is_plain: bool = False) -> list[Ranked]:
-        return piece.rank(
-            self.gallery, lambda keys: self.crops[[*keys]], SHORT_LIST, is_plain=is_plain
-        )
+        return piece.rank(self.gallery, lambda keys: self.crops[[*keys]], _TOP, is_plain=is_plain)
 
 
 class Answer(NamedTuple):
@@ -133,7 +132,7 @@ class _Default(_Embedding):
         gallery = self._enrolled.gallery
         if not ranking or piece.standing == Standing.UNUSABLE or gallery.is_tie(ranking):
             return False
-        return ranking[0].merit >= self._pack.thresholds.find_piece_among(len(gallery.keys))
+        return ranking[0].merit >= piece.threshold(gallery, len(gallery.keys))
 
 
 class _Dfm(Matcher):

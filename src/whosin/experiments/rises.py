@@ -1,8 +1,10 @@
 """Fits how far the thresholds rise as less of a face shows."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -16,13 +18,21 @@ from whosin.media.photo import Photo
 from whosin.models.pack import Pack
 from whosin.models.specs import Rise, Thresholds
 from whosin.partial import pieces
-from whosin.pipeline.piece import Piece
+from whosin.pipeline.piece import CROWDING_WEIGHT, Piece
 from whosin.pipeline.reader import reader_for
 from whosin.types import Progress
 
 FALSE_MATCH_RATE = 1e-4
 _MOST_PIECES, _PIECE_BINS = 4000, 5
 _PLAIN_SHARE = 0.9
+
+
+class Search(NamedTuple):
+    """A piece's visible share, its crowding, and its best scores with strangers."""
+
+    visible: float
+    crowding: float
+    scores: Sequence[float]
 
 
 def with_rises(pack: Pack, photos: dict[Path, str], progress: Progress | None) -> Thresholds:
@@ -48,9 +58,8 @@ def with_rises(pack: Pack, photos: dict[Path, str], progress: Progress | None) -
     if pack.placer:
         probes = [(path, row) for row, (_, others) in enumerate(read) for path in others]
         chosen = np.random.default_rng(0).permutation(len(probes))[:_MOST_PIECES]
-        shares, scores = _stranger_scores(pack, enrolled, [probes[row] for row in chosen], progress)
-        piece, per_decade = piece_rise(shares, scores, len(read) - 1, thresholds.verify)
-        thresholds = structs.replace(thresholds, piece=piece, piece_per_decade=per_decade)
+        searches = _search_strangers(pack, enrolled, [probes[row] for row in chosen], progress)
+        thresholds = with_piece_rise(thresholds, searches, len(read) - 1)
     return thresholds
 
 
@@ -94,11 +103,11 @@ def envelope(shares: np.ndarray, rises: np.ndarray) -> Rise:
     return _rounded(np.append(_PLAIN_SHARE, shares[order])[::-1], highest[::-1])
 
 
-def _stranger_scores(
+def _search_strangers(
     pack: Pack, enrolled: Enrolled, probes: list[tuple[Path, int]], progress: Progress | None
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Return the share of a random piece of each photo, and its best scores with other people."""
-    rng, shares, scores = np.random.default_rng(0), [], []
+) -> list[Search]:
+    """Look up a random piece of each photo, and leave its own person out of the answer."""
+    rng, searches = np.random.default_rng(0), []
     for done, (path, person) in enumerate(probes, 1):
         photo = Photo(path)
         if faces := reader_for(pack).detect(photo):
@@ -106,28 +115,32 @@ def _stranger_scores(
             box = pieces.random_box(landmarks, (photo.width, photo.height), rng)
             piece = open_piece(pack, pieces.cut(photo.pixels(), box))
             if isinstance(piece, Piece) and piece.standing > Standing.UNUSABLE:
-                ranking = enrolled.rank(piece, is_plain=True)
-                shares.append(piece.visible)
-                scores.append(np.array([r.similarity for r in ranking if r.key != person]))
+                scores = [
+                    r.similarity for r in enrolled.rank(piece, is_plain=True) if r.key != person
+                ]
+                searches.append(Search(piece.visible, piece.crowding(enrolled.gallery), scores))
         if progress:
             progress(done, len(probes))
-    return np.array(shares), scores
+    return searches
 
 
-def piece_rise(
-    shares: np.ndarray, scores: list[np.ndarray], strangers: int, verify: float
-) -> tuple[Rise, float]:
-    """Return the rise and its gain per decade, from each piece's best scores among `strangers`."""
+def with_piece_rise(thresholds: Thresholds, searches: list[Search], strangers: int) -> Thresholds:
+    shares, crowdings = np.array([search[:2] for search in searches]).T
 
     def reached(rows: np.ndarray, rate: float, less: np.ndarray) -> float:
-        pooled = np.sort(np.concatenate([scores[row] - less[row] for row in rows]))
+        pooled = np.sort(np.concatenate([searches[row].scores - less[row] for row in rows]))
         return pooled[-min(int(rate * strangers * len(rows)) + 1, len(pooled))]
 
-    order, base = np.argsort(shares), np.full(len(shares), verify)
+    order, least = np.argsort(shares), np.full(len(shares), thresholds.verify)
     bins = np.array_split(order, _PIECE_BINS)
-    rises = [reached(rows, FALSE_MATCH_RATE, base) for rows in bins]
-    rise = _rounded(np.array([np.median(shares[rows]) for rows in bins]), np.array(rises))
-    return rise, round(float(reached(order, FALSE_MATCH_RATE / 10, base + rise.at(shares))), 3)
+    middles = np.array([np.median(shares[rows]) for rows in bins])
+    rise = _rounded(middles, np.array([reached(rows, FALSE_MATCH_RATE, least) for rows in bins]))
+    usual = _rounded(middles, np.array([crowdings[rows].mean() for rows in bins]))
+    least += rise.at(shares) + CROWDING_WEIGHT * (crowdings - usual.at(shares))
+    per_decade = round(float(reached(order, FALSE_MATCH_RATE / 10, least)), 3)
+    return structs.replace(
+        thresholds, piece=rise, piece_per_decade=per_decade, piece_crowding=usual
+    )
 
 
 def _rounded(shares: np.ndarray, rises: np.ndarray) -> Rise:

@@ -117,7 +117,7 @@ class Finder:
         ranking = piece.rank(gallery, crops_of, max(top, 2), is_plain=threshold is not None)
         if threshold is not None:
             return self._hits(gallery, piece.box, 0, ranking[:top], threshold, None)
-        least = self._pack.thresholds.find_piece_among(len(gallery.keys))
+        least = piece.threshold(self._people, len(gallery.keys))
         is_usable = piece.standing > Standing.UNUSABLE
         obstacle = _obstacle(gallery, ranking, least) if is_usable else _UNCLEAR_PIECE
         return self._hits(gallery, piece.box, 0, ranking[:top], least, obstacle)

@@ -122,6 +122,8 @@ class Thresholds(Table, frozen=True):
     piece: Rise = Rise((0.2, 0.9), (0.12, 0.02))
     """Over `verify`, for a piece of a face against a whole one."""
     piece_per_decade: float = 0.09
+    piece_crowding: Rise | None = None
+    """How like a piece its closest strangers were, among the people that were fitted on."""
 
     @property
     def doubt(self) -> float:

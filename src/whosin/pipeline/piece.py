@@ -1,12 +1,12 @@
 """Reads a picture as a piece of a face, and compares it with whole faces."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from whosin.geometry import longer_sides, move_points
+from whosin.geometry import longer_sides, move_points, unit
 from whosin.identity import handicaps
 from whosin.identity.gallery import Gallery, Ranked
 from whosin.identity.standing import Standing, standings
@@ -17,14 +17,23 @@ from whosin.partial.pieces import face_side
 from whosin.pipeline.reader import FaceReader
 from whosin.types import Box, Faces
 
-SHORT_LIST = 10
+# A closer look moves a similarity by less than this, so faces further behind cannot win.
+_SHORT_LIST, _WITHIN_REACH = 10, 0.1
 _SMALLEST_SIDE = 12
 _WORKING_SIDE = 256
 # The deviation of gray levels that noise and JPEG leave in a flat picture.
 _BLANK = 2.5
 _LEAST_SHARE = 0.05
+# A face that is smaller than this share of the picture is no piece, and is left to the detector.
+_ROOMY = 0.65
 # How much the whole face counts when it is cut to the same piece, beside the uncut face.
-_CUT_WEIGHT = 0.3
+_CUT_WEIGHT = 0.5
+# The share of a library that counts as close to a piece, and how far its threshold follows them.
+_CLOSE_SHARE, CROWDING_WEIGHT, _CROWD_SAMPLE = 0.03, 0.8, 2000
+_SURE_SCORE = 0.98
+# What must show of a face where the caller spoke of no piece.
+_MUCH_OF_A_FACE = 0.3
+_NO_FACE = "no part of a face was found in the piece"
 
 CropsOf = Callable[[Sequence[int]], np.ndarray]
 """Returns a crop for each of a gallery's keys."""
@@ -76,8 +85,11 @@ class Piece:
         outline = move_points(corners, crop_transforms(self.face.landmarks[0])) - 0.5
         shown = np.zeros((CROP_SIDE, CROP_SIDE), np.uint8)
         cv2.fillConvexPoly(shown, np.rint(outline).astype(np.int32), 1)
-        pieces = np.where(shown[..., None], crops, np.uint8(GRAY[0]))
-        cut = self.reader.embedder.describe(pieces, is_quick=True).embeddings
+        # A face's mirror image gives a second view of the same piece.
+        views = (
+            np.where(shown[..., None], c, np.uint8(GRAY[0])) for c in (crops, crops[:, :, ::-1])
+        )
+        cut = unit(np.add(*(self.reader.embedder.describe(v, is_quick=True)[0] for v in views)))
         return ((1 - _CUT_WEIGHT) * embeddings + _CUT_WEIGHT * cut) @ self.embedding
 
     def rank(
@@ -85,8 +97,9 @@ class Piece:
     ) -> list[Ranked]:
         """Short-list by embedding, and look closely at those alone. A plain ranking has no rise."""
         handicap = None if is_plain else self.handicap
-        if not (listed := gallery.rank(self.embedding, max(count, SHORT_LIST), handicap)):
+        if not (listed := gallery.rank(self.embedding, max(count, _SHORT_LIST), handicap)):
             return []
+        listed[count:] = [r for r in listed[count:] if r.merit > listed[0].merit - _WITHIN_REACH]
         rows, (keys, _, rises) = gallery.rows_of(listed), zip(*listed, strict=True)
         similarities = self.similarities(gallery.vectors[rows], crops_of(keys))
         thresholds = self.reader.pack.thresholds
@@ -97,28 +110,72 @@ class Piece:
         ranking = map(Ranked, keys, similarities.clip(-1, 1).tolist(), (rises + pooling).tolist())
         return sorted(ranking, key=lambda ranked: -ranked.merit)[:count]
 
+    def crowding(self, people: Gallery) -> float:
+        """Return the mean similarity of the people who are closest, but for the very closest."""
+        sample = people.vectors[:: len(people.keys) // _CROWD_SAMPLE + 1]
+        count = max(round(_CLOSE_SHARE * len(sample)), 2)
+        return float(np.sort(sample @ self.embedding)[-count:-1].mean())
 
-def read_piece(reader: FaceReader, picture: Picture) -> Piece | NoPiece:
-    """Place a piece by the placer and by the detector, and take the one that embeds better."""
+    def threshold(self, people: Gallery, candidates: int) -> float:
+        """Return what a match among so many needs, before its rise.
+
+        A library of people who look alike, or a piece that is like everyone, needs more.
+        """
+        thresholds = self.reader.pack.thresholds
+        least, usual = thresholds.find_piece_among(candidates), thresholds.piece_crowding
+        # A few people say little about how close strangers come.
+        trust = float(np.interp(len(people.keys), [100, 1000], [0, 1]))
+        if usual is None or not trust:
+            return least
+        excess = self.crowding(people) - float(usual.at(self.visible))
+        return least + trust * CROWDING_WEIGHT * excess
+
+
+def detect_or_place(reader: FaceReader, picture: Picture) -> Faces:
+    """Detect faces. A close crop of a covered one can escape the detector, but not the placer."""
+    if found := reader.detect(picture):
+        return found
+    piece = read_piece(reader, picture, found)
+    if isinstance(piece, NoPiece) or piece.standing == Standing.UNUSABLE:
+        return found
+    is_face = piece.face[0].score >= _SURE_SCORE and piece.visible >= _MUCH_OF_A_FACE
+    return piece.face if is_face else found
+
+
+def read_piece(reader: FaceReader, picture: Picture, found: Faces | None = None) -> Piece | NoPiece:
+    """Set a piece in its place, or say why it has none. `found` spares a second detection."""
     box = (0.0, 0.0, float(picture.width), float(picture.height))
     if min(picture.width, picture.height) < _SMALLEST_SIDE:
         return NoPiece(box, f"the piece is too small: a side is under {_SMALLEST_SIDE} px")
     pixels = picture.pixels(2 ** max(int(np.log2(min(box[2:]) / _WORKING_SIDE)), 0))
     if cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).std() < _BLANK:
         return NoPiece(box, "the piece is blank")
-    found = reader.detect(picture)
-    faces = [] if found.main_index is None else [found[[found.main_index]]]
-    if reader.placer:
-        placed = reader.placer.place(pixels)
-        if placed.score >= reader.placer.spec.min_score:
-            landmarks = placed.landmarks / picture.scale_of(pixels)
-            boxes, scores, cut_off = np.array([box]), np.array([placed.score]), np.ones(1, bool)
-            faces.append(Faces(found.width, found.height, boxes, scores, landmarks[None], cut_off))
-    if not faces:
+    found = reader.detect(picture) if found is None else found
+    if not (face := _located(reader, picture, pixels, found)):
         lack = "" if reader.placer else ", and this pack has no placer for smaller pieces"
-        return NoPiece(box, f"no part of a face was found in the piece{lack}")
-    placings = [Piece(reader, reader.embed(face, reader.crops(picture, face))) for face in faces]
-    piece = max(placings, key=lambda piece: piece.quality)
+        return NoPiece(box, _NO_FACE + lack)
+    crops = reader.crops(picture, face)
+    # The mirror image helps a piece of any quality.
+    views = reader.embed(face[[0, 0]], np.concatenate([crops, crops[:, :, ::-1]]), is_quick=True)
+    embeddings, qualities = (values.mean(axis=0, keepdims=True) for values in views.features())
+    piece = Piece(reader, replace(views[:1], embeddings=unit(embeddings), qualities=qualities))
+    # Much that is no face passes one of the two networks, and little passes both.
+    if face[0].score < _SURE_SCORE and piece.quality < reader.pack.embedder.min_quality:
+        return NoPiece(box, _NO_FACE)
     if piece.visible < _LEAST_SHARE:
         return NoPiece(box, "the piece shows too little of a face")
     return piece
+
+
+def _located(reader: FaceReader, picture: Picture, pixels: np.ndarray, found: Faces) -> Faces:
+    """The detector squeezes a cut face's landmarks into the frame, so the placer goes first."""
+    found = found if found.main_index is None else found[[found.main_index]]
+    frame = np.array([0.0, 0, picture.width, picture.height])
+    is_whole_photo = bool(found) and face_side(found.landmarks[0]) < frame[2:].max() * _ROOMY
+    if is_whole_photo or reader.placer is None:
+        return found
+    placed = reader.placer.place(pixels)
+    if placed.score < reader.placer.spec.min_score:
+        return found
+    landmarks, scores = placed.landmarks / picture.scale_of(pixels), np.array([placed.score])
+    return Faces(found.width, found.height, frame[None], scores, landmarks[None], scores > 0)
