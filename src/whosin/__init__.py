@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from whosin.api.library import Library
     from whosin.api.photos import detect, draw, embed, verify
     from whosin.api.videos import Tracker, track
+    from whosin.api.vitals import pulse
     from whosin.traits import AnalyzedFace, AnalyzedFaces
     from whosin.types import (
         Appearance,
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
         TrackedFace,
         Tracks,
     )
+    from whosin.vitals import Pulse
 
 __all__ = [
     "AnalyzedFace",
@@ -69,6 +71,7 @@ __all__ = [
     "Meeting",
     "ModelError",
     "Person",
+    "Pulse",
     "Question",
     "ScanReport",
     "Scene",
@@ -85,6 +88,7 @@ __all__ = [
     "detect_people",
     "draw",
     "embed",
+    "pulse",
     "to_json",
     "track",
     "verify",
@@ -94,6 +98,7 @@ __all__ = [
 _HOMES = (
     "types",
     "traits",
+    "vitals",
     "api.json_form",
     "api.photos",
     "api.analyzing",
@@ -101,6 +106,7 @@ _HOMES = (
     "api.library",
     "api.videos",
     "api.blurring",
+    "api.vitals",
 )
 
 

@@ -17,6 +17,7 @@ from whosin.cli import (
     serve,
     train,
     videos,
+    vitals,
 )
 from whosin.errors import MediaError, WhosinError
 
@@ -32,6 +33,7 @@ app.add_typer(decisions.commands)
 app.add_typer(exchange.commands)
 app.add_typer(photos.commands)
 app.add_typer(videos.commands)
+app.add_typer(vitals.commands)
 app.add_typer(evaluate.commands, name="eval")
 app.add_typer(models.commands, name="models")
 app.add_typer(train.commands)

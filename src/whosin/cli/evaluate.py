@@ -197,6 +197,21 @@ def attributes(
     _run("attributes", **locals())
 
 
+@commands.command()
+def pulse(
+    truth: Truth,
+    results: Results = None,
+    models: Packs = None,
+    detector: Detector = None,
+    by: By = None,
+    labels: Labels = None,
+    report: Report = None,
+    as_json: AsJson = False,
+) -> None:
+    """Heart rates against a finger's signal, in UBFC-rPPG's layout."""
+    _run("pulse", **locals())
+
+
 def _run(
     kind: str,
     truth: str,

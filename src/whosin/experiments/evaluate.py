@@ -20,6 +20,7 @@ from whosin.experiments.trials.grouping import GroupingTrial
 from whosin.experiments.trials.identification import IdentificationTrial
 from whosin.experiments.trials.partial import PartialTrial
 from whosin.experiments.trials.people import people_trial
+from whosin.experiments.trials.pulse import PulseTrial
 from whosin.experiments.trials.tracking import TrackingTrial
 from whosin.experiments.trials.verification import holds_scores, verification_trial
 from whosin.formats.photo_names import positions
@@ -37,6 +38,7 @@ _TRIALS: dict[str, Callable[[Path, System, Settings], Trial]] = {
     "people": people_trial,
     "tracking": TrackingTrial,
     "attributes": AttributesTrial,
+    "pulse": PulseTrial,
 }
 _MOST_SLICES = 200
 
