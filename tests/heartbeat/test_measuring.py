@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.pulse_clips import BLOOD
@@ -27,10 +27,12 @@ def trace(skin, surroundings=0, places=0, times=TIMES, colour=SKIN, seed=0):
 @given(bpm=st.floats(45, 180), flicker=st.floats(45, 180))
 @settings(max_examples=15)
 def test_each_method_follows_the_blood_and_not_a_stronger_light(method, bpm, flicker):
-    colours = SKIN * (1 + 0.003 * wave(bpm) * BLOOD) * (1 + 0.004 * wave(flicker + 0.3))
+    # Within one short window, a light at nearly the same rate cannot be told from the blood.
+    assume(abs(bpm - flicker) > 35)
+    colours = SKIN * (1 + 0.003 * wave(bpm) * BLOOD) * (1 + 0.004 * wave(flicker))
     found = method(colours, 30)
     assert peak_rate(found, 30) == pytest.approx(bpm, abs=1.5)
-    assert np.corrcoef(found, wave(bpm)[:, 0])[0, 1] > 0.3
+    assert np.corrcoef(found, wave(bpm)[:, 0])[0, 1] > 0.5
 
 
 @pytest.mark.parametrize("method", [pos, chrom])
