@@ -15,7 +15,7 @@ from whosin.training.faces.targets import DIMENSIONS, Targets
 from whosin.training.layers import ConvNorm, Trunk, WeightedPool
 from whosin.training.loop import Batch, Recipe, batch_size
 
-FEATURES = 640
+FEATURES, _COVER_FEATURES = 640, 48
 _BATCH, _RIVALS = 1024, 16384
 _BLENDED_SHARE, _PIECE_SHARE, _TURNED_SHARE = 0.5, 0.14, 0.005
 _COVERS: dict[covers.Cover, float] = {
@@ -38,13 +38,21 @@ class EmbedderNetwork(nn.Module):
         self.trunk = Trunk(widths=(48, 96, 192), blocks=(1, 3, 3))
         self.widen = ConvNorm(192, FEATURES, side=1)
         self.pool = WeightedPool(FEATURES, side=7)
-        self.output = nn.Conv2d(FEATURES, DIMENSIONS + 2, 1)
+        self.output = nn.Conv2d(FEATURES, DIMENSIONS + 1, 1)
+        # The pooled features learn to ignore covers, so the visible share has a head of its own.
+        self.covers = ConvNorm(192, _COVER_FEATURES, side=1)
+        self.pool_covers = WeightedPool(_COVER_FEATURES, side=7)
+        self.output_visible = nn.Conv2d(_COVER_FEATURES, 1, 1)
 
     def forward(self, faces: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """Quality is the expected cosine to the teachers' embedding of the clean, whole face."""
         last = self.trunk(faces)
         output = self.output(self.pool(self.widen(last).relu_())).flatten(1).float()
-        return output[:, :DIMENSIONS], output[:, -2].sigmoid(), output[:, -1].sigmoid(), last
+        return output[:, :DIMENSIONS], output[:, -1].sigmoid(), self.visible(last), last
+
+    def visible(self, last: torch.Tensor) -> torch.Tensor:
+        pooled = self.pool_covers(self.covers(last).relu_()).relu_()
+        return self.output_visible(pooled).flatten().float().sigmoid()
 
 
 class EmbedderRecipe(Recipe):
