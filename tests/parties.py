@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image, ImageDraw
 
 import whosin
 from tests.synthetic import PACK, looks
+from whosin.geometry import unit
 from whosin.library.filing import file_record
 from whosin.models.body_specs import AppearanceSpec, Cues, Part, PeopleSpec
 from whosin.models.pack import BUILTIN
@@ -37,6 +38,10 @@ class Guest(NamedTuple):
 
 
 def _look(word):
+    """'Anna again' is a little like 'Anna': too little to be grouped."""
+    if word.endswith(" again"):
+        first, other = _look(word.removesuffix(" again")), _look(word[::-1])
+        return 0.33 * first + 0.944 * unit(other - (other @ first) * first)
     return looks(np.random.default_rng(zlib.crc32(word.encode())))
 
 
@@ -92,3 +97,18 @@ def picture_of(clothes):
     stream = io.BytesIO()
     Image.new("RGB", (96, 192), "gray").save(stream, "JPEG", comment=f"picture of {clothes}")
     return stream.getvalue()
+
+
+def faceless(photo):
+    """Return a sample with hair where its faces were."""
+    image = Image.open(photo).copy()
+    for left, top, right, bottom in whosin.detect(photo).boxes.tolist():
+        ImageDraw.Draw(image).ellipse((left - 6, top - 6, right + 6, bottom), "#4a3524")
+    return image
+
+
+def save_taken(image, file, time):
+    exif = Image.Exif()
+    if time:
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{time:%Y:%m:%d %T}"
+    image.save(file, quality=92, exif=exif)

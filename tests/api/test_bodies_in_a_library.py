@@ -7,7 +7,7 @@ from PIL import Image
 
 import whosin
 from tests.parties import BODY, Guest, Party
-from tests.support import COFFEE, HOPPER
+from tests.support import COFFEE, HOPPER, person_in
 
 ANNA, BEA = Guest("red coat", "Anna"), Guest("blue dress", "Bea")
 RED_BACK, BLUE_BACK = Guest("red coat"), Guest("blue dress")
@@ -157,3 +157,10 @@ def test_a_settled_library_is_not_written_to_again(party):
         assert rejected not in party.suggestions()
         assert sql.execute("PRAGMA data_version").fetchone() == version
         assert sql.execute("SELECT * FROM body_search WHERE judged_by IS NULL").fetchall() == []
+
+
+def test_someone_who_was_found_twice_is_not_her_own_look_alike_until_named_apart(party):
+    again, back = party.photo(Guest("red coat", "Anna again")), party.photo(RED_BACK)
+    assert (len(party.library.people()), list(party.suggestions())) == (3, [back])
+    party.library.name(person_in(party.library, again.name).id, "Her sister")
+    assert party.suggestions() == {}

@@ -5,13 +5,13 @@ import numpy as np
 
 from whosin.detection import lffd
 from whosin.detection.candidates import Candidates
-from whosin.geometry import corners_and_sizes, iou
+from whosin.geometry import areas, corners_and_sizes, intersections, iou
 from whosin.imaging.resample import GRAY
 from whosin.models.body_specs import PeopleSpec
 from whosin.models.engine import Runner
 
 # People stand closer together than faces do.
-_SAME_BODY_IOU = 0.5
+_SAME_BODY_IOU, _NESTED_SHARE, _SAME_HEAD = 0.5, 0.7, 0.7
 _LEAST_SCORE, _VOTING_SCORE, _HIGHEST_SCORE = 0.05, 0.3, 0.999
 
 
@@ -31,4 +31,16 @@ class BodyDetector:
         best = np.array(cv2.dnn.NMSBoxes(boxes, scores, least, _SAME_BODY_IOU), int)
         near = iou(cells.boxes[best], cells.boxes) > _SAME_BODY_IOU
         voters = near & (cells.scores <= cells.scores[best, None])
-        return Candidates.joined([cells[:0], *(cells[rows].as_one() for rows in voters)])
+        found = Candidates.joined([cells[:0], *(cells[rows].as_one() for rows in voters)])
+        # Whoever asks for weak boxes wants the alternatives.
+        return found[~_repeats(found) | (found.scores < self.spec.min_score)]
+
+
+def _repeats(found: Candidates) -> np.ndarray:
+    """Mark the boxes that nest with a better one and have its head."""
+    sizes, (crowns, chins) = areas(found.boxes), found.landmarks[:, :2].swapaxes(0, 1)
+    shared = intersections(found.boxes, found.boxes) / np.minimum(sizes, sizes[:, None])
+    apart = np.linalg.norm(chins - chins[:, None], axis=2)
+    heads = np.linalg.norm(crowns - chins, axis=1)
+    is_same = (shared > _NESTED_SHARE) & (apart < _SAME_HEAD * np.maximum(heads, heads[:, None]))
+    return np.tril(is_same, -1).any(axis=1)

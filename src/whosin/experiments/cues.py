@@ -27,7 +27,6 @@ _VIEWS = 4
 _DRAWS, _MOST_EXAMPLES = 12, 4
 _TEMPERATURES = np.geomspace(0.01, 0.5, 24).tolist()
 _FALSE_MATCH_RATE = 1e-3
-_LEAD_IN_DECADES = 0.5
 
 Split = tuple[np.ndarray, np.ndarray]
 """Masks of the enrolled and of the asked."""
@@ -56,11 +55,12 @@ def fitted(parts: Parts, people: np.ndarray, cameras: np.ndarray, views: tuple[f
     weights = _weights(parts, people, splits, temperatures)
     strangers = np.concatenate([_strangers(parts[WHOLE], people, split) for split in splits])
     rarely, seldom = np.quantile(strangers, [1 - _FALSE_MATCH_RATE, 1 - 10 * _FALSE_MATCH_RATE])
-    alike, per_decade = round(float(rarely), 3), round(float(rarely - seldom), 3)
+    # Likeness ends at 1, so each further decade takes less: about half of the last one measured.
+    alike, per_decade = round(float(rarely), 3), round(float(rarely - seldom) / 2, 3)
     votes = tuple(
         Part(name, round(weights[name], 3), round(temperatures[name], 3)) for name in parts
     )
-    return Cues(views, votes, alike, per_decade, round(_LEAD_IN_DECADES * per_decade, 3))
+    return Cues(views, votes, alike, per_decade, per_decade)
 
 
 def _views(coco: Path) -> tuple[float, ...]:

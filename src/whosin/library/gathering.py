@@ -44,6 +44,26 @@ class Gathering:
         known, open_ = (set(self.bodies.assets[rows]) for rows in (self.people != UNKNOWN, is_open))
         return bool(known and open_) and len(known | open_) > 1
 
+    def may_be_one(self, sql: Connection) -> np.ndarray:
+        """Say of each two known people whether grouping may have found one person twice.
+
+        Their faces are somewhat alike, they share no photo, and the user has not told them apart.
+        """
+        keys = np.unique(self.people[self.people != UNKNOWN])
+        owns = self._faces.people == keys[:, None]
+        templates = unit(owns.astype(np.float32) @ self._faces.embeddings)
+        result = templates @ templates.T >= self._pack.thresholds.doubt
+        decided = np.isin(keys, list(people.decided(sql)))
+        result &= ~(decided[:, None] & decided)
+        for asset in np.unique(self._faces.assets):
+            together = owns[:, self._faces.assets == asset].any(axis=1)
+            result[np.ix_(together, together)] = False
+        for sighting, person in decisions.refusals(sql):
+            if held := self._held.get(sighting):
+                parted = np.isin(keys, [person, held.person])
+                result[np.ix_(parted, parted)] = False
+        return result | np.eye(len(keys), dtype=bool)
+
     def allowed(self, sql: Connection, found: dict[int, int]) -> dict[int, int]:
         """Keep the people, by row, whom nothing else that is known speaks against."""
         present = {(held.asset, held.person) for held in self._held.values()}
@@ -81,8 +101,9 @@ class Gathering:
         for index, face in pairs.items():
             row = int(rows[index])
             if self._is_telling[own[face]]:
-                self.people[row] = self._faces.people[own[face]]
                 self._barred.add(row)
+                if self._is_sharp(own[face]):
+                    self.people[row] = self._faces.people[own[face]]
             else:
                 self._weak_faces[row] = own[face]
 
@@ -108,6 +129,15 @@ class Gathering:
     def _shapes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         stored = self.bodies
         return stored.boxes[rows], heads_of(stored.points[rows]), stored.scores[rows]
+
+    def _is_sharp(self, face: int) -> bool:
+        """A blurred face may have joined the wrong person, so it teaches no clothes."""
+        stored, pack = self._faces, self._pack
+        held = self._held.get(stored.sightings[face])
+        return bool(held and held.by_user) or (
+            stored.qualities[face] >= pack.embedder.sure_quality
+            and stored.scores[face] >= pack.detector.sure_score
+        )
 
     def _is_someone_else(self, face: int, person: int) -> bool:
         """A face that is sharp, but too small to start a person, can still rule one out."""

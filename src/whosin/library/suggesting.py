@@ -47,7 +47,9 @@ def _judge(
         missing = bodies.undescribed(sql, ids, network)
         if ids and not missing:
             parts = parts_of(*bodies.features(sql, ids), stored.points, cues.views)
-            found = recognise(parts, stored.assets, gathering.people, cues)
+            found = recognise(
+                parts, stored.assets, gathering.people, gathering.may_be_one(sql), cues
+            )
             wanted = gathering.allowed(sql, {r: p for r, p in enumerate(found.tolist()) if p})
     if missing:
         _describe(database, pack, network, stored, missing, threads)

@@ -8,7 +8,7 @@ from whosin.models.specs import DetectorSpec, NetworkSpec, Table
 class PeopleSpec(DetectorSpec, frozen=True):
     """A detector of bodies. Its five points: crown, chin, left and right shoulder, hips."""
 
-    sure_score: float = 0.65
+    sure_score: float = 0.5
     """A body that scores less is not kept in a library."""
 
 

@@ -19,7 +19,7 @@ from whosin.types import Bodies, Faces
 
 Spec = TypeVar("Spec")
 
-THOROUGH_SIDE, QUICK_SIDE = 416, 320
+_SIDE = 320
 
 
 class BodyReader:
@@ -40,7 +40,7 @@ class BodyReader:
         return Describer(spec, Network(file, spec.pixels, spec.outputs, (1, *spec.input_size)))
 
     def detect(
-        self, picture: Picture, min_score: float | None = None, side: int = THOROUGH_SIDE
+        self, picture: Picture, min_score: float | None = None, side: int = _SIDE
     ) -> Candidates:
         """Search the picture at `side` pixels along its longer side. Boxes end at its edges."""
         min_score = self.detector.spec.min_score if min_score is None else min_score

@@ -14,7 +14,7 @@ from whosin.imaging import jpeg
 from whosin.media.kinds import kind_of
 from whosin.media.photo import Photo
 from whosin.models.pack import Pack
-from whosin.pipeline.bodies import QUICK_SIDE, body_reader_for
+from whosin.pipeline.bodies import body_reader_for
 from whosin.pipeline.reader import FaceReader, reader_for
 from whosin.tracking.track import Track
 from whosin.types import Faces, Reel
@@ -92,7 +92,7 @@ def _read_bodies(pack: Pack, photo: Photo) -> list[BodyRecord] | None:
     if not (pack.people and pack.appearance):
         return None
     reader = body_reader_for(pack)
-    found = reader.detect(photo, pack.people.sure_score, QUICK_SIDE)
+    found = reader.detect(photo, pack.people.sure_score)
     sides = longer_sides(found.boxes)
     found = found[np.argsort(-sides)[: min((sides >= _SMALLEST_BODY).sum(), _MOST_BODIES)]]
     return [
