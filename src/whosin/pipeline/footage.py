@@ -12,6 +12,7 @@ from whosin.media.frame import Frame
 from whosin.media.picture import Picture
 from whosin.media.video import Video
 from whosin.pipeline.reader import FaceReader
+from whosin.pipeline.turning import Turning
 from whosin.tracking.cuts import CutFinder, Transition
 from whosin.tracking.follower import Follower
 from whosin.tracking.pace import Pace, Pacer
@@ -58,13 +59,20 @@ class Watcher:
         self._min_score = reader.pack.detector.min_score
         self.track_score = care.track_score * self._min_score
         self.follower = Follower(reader.pack, self.track_score)
+        self._turning = Turning(reader.pack)
 
     def detect(self, picture: Picture) -> Faces:
         least = self._care.box_score * self._min_score
         return self._reader.detect(picture, least, is_thorough=self._care.is_thorough)
 
     def follow(self, picture: Picture, time: float, end: float, faces: Faces) -> list[LiveTrack]:
-        return self.follower.update(time, end, faces, partial(self._samples, picture, time, faces))
+        owners = self.follower.update(
+            time, end, faces, partial(self._samples, picture, time, faces)
+        )
+        # `blur` has its own, wider guesses at where a hidden face is.
+        if not self._care.is_thorough:
+            self._turning.carry(picture, time, end, faces, self.follower.live)
+        return owners
 
     def _samples(
         self, picture: Picture, time: float, faces: Faces, rows: np.ndarray

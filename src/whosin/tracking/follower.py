@@ -35,6 +35,10 @@ class Follower:
         self._last_look = 0.0
         self._live: list[LiveTrack] = []
 
+    @property
+    def live(self) -> list[LiveTrack]:
+        return self._live
+
     def is_face(self, track: LiveTrack) -> bool:
         return track.best_score >= self._track_score
 
