@@ -13,7 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import peer
+from whosin.api.photos import embed_main_face
 from whosin.experiments import evaluate
+from whosin.identity import handicaps
+from whosin.models.pack import load_pack
+from whosin.types import WHOLE_SHARE
 
 PAIRS_OF_EACH_KIND = 1500
 
@@ -35,6 +39,22 @@ def pairs(root: Path, cover: str) -> list[tuple[Path, Path, int, int]]:
     return rows
 
 
+def among_the_covered(photos: list[Path], models: str) -> str:
+    """Say how many covers are noticed, and how often two covered strangers pass for one person."""
+    pack = load_pack(models)
+    read = [(photo.parent.name, face) for photo in photos if (face := embed_main_face(pack, photo))]
+    people = np.array([person for person, _ in read])
+    embeddings = np.concatenate([face.embeddings for _, face in read])
+    shares = np.concatenate([face.shares for _, face in read])
+    own, strangers = handicaps.of_faces(pack.thresholds, shares), people[:, None] != people
+    leads = (embeddings @ embeddings.T - pack.thresholds.verify)[strangers]
+    passed = leads >= handicaps.rises(own[:, None], own)[strangers]
+    return (
+        f"noticed {(shares < WHOLE_SHARE).mean():.3f}, strangers alike {passed.mean():.5f}, "
+        f"without the rise {(leads >= 0).mean():.5f}"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("models", "rof", "out"):
@@ -53,6 +73,7 @@ def main() -> None:
             photos = sorted({photo for row in rows for photo in row[:2]})
             theirs.parent.mkdir(exist_ok=True)
             theirs.write_text("\n".join(peer.read(defaults, photo) for photo in photos))
+        print(cover, among_the_covered(sorted({row[1] for row in rows}), options.pack), sep=", ")
         for one in evaluate("verification", truth, theirs, models=options.pack):
             measures = one.overall.measures
             shown = ("accuracy", "tpr@fpr=0.01", "unscored_pairs")

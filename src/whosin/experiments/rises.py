@@ -24,7 +24,9 @@ from whosin.types import Progress
 
 FALSE_MATCH_RATE = 1e-4
 _MOST_PIECES, _PIECE_BINS = 4000, 5
-_PLAIN_SHARE = 0.9
+_PLAIN_SHARE = 0.92
+# A cover that leaves fewer faces usable has too few pairs to judge by.
+_LEAST_USABLE = 0.25
 
 
 class Search(NamedTuple):
@@ -35,68 +37,67 @@ class Search(NamedTuple):
     scores: Sequence[float]
 
 
-def with_rises(pack: Pack, photos: dict[Path, str], progress: Progress | None) -> Thresholds:
-    """Return the pack's thresholds with what its networks allow to be fitted."""
+def with_rises(
+    pack: Pack, photos: dict[Path, str], means: dict[str, np.ndarray], progress: Progress | None
+) -> Thresholds:
+    """Return the pack's thresholds with what its networks allow to be fitted.
+
+    `photos` gives each photo's person, and `means` each person's mean embedding.
+    """
     thresholds, by_person = pack.thresholds, defaultdict(list)
     rates_visible = len(pack.embedder.outputs) > 2
     if not (rates_visible or pack.placer):
         return thresholds
     for path, person in photos.items():
         by_person[person].append(path)
-    firsts = batch.for_each(
-        partial(main_face, pack), [own[0] for own in by_person.values()], progress
+    firsts = [own[0] for own in by_person.values()]
+    results = zip(
+        by_person, batch.for_each(partial(main_face, pack), firsts, progress), strict=True
     )
-    read = [
-        (first, own[1:])
-        for first, own in zip(firsts, by_person.values(), strict=True)
-        if isinstance(first, tuple) and first[0]
-    ]
-    enrolled = Enrolled.of(pack, [first for first, _ in read])
+    read = {person: first for person, first in results if isinstance(first, tuple) and first[0]}
+    enrolled, centres = Enrolled.of(pack, [*read.values()]), np.array([means[p] for p in read])
+    # The sets list some people twice, often enough to decide the rarest rates. Those whom a
+    # library would group by their whole faces are no strangers.
+    strangers = centres @ centres.T < thresholds.group
+    np.fill_diagonal(strangers, False)
     if rates_visible:
-        covered, both = _cover_rises(pack, enrolled)
+        covered, both = _cover_rises(pack, enrolled, strangers)
         thresholds = structs.replace(thresholds, covered=covered, both_covered=both)
     if pack.placer:
-        probes = [(path, row) for row, (_, others) in enumerate(read) for path in others]
+        probes = [(path, strangers[row]) for row, p in enumerate(read) for path in by_person[p][1:]]
         chosen = np.random.default_rng(0).permutation(len(probes))[:_MOST_PIECES]
         searches = _search_strangers(pack, enrolled, [probes[row] for row in chosen], progress)
         thresholds = with_piece_rise(thresholds, searches, len(read) - 1)
     return thresholds
 
 
-def _cover_rises(pack: Pack, enrolled: Enrolled) -> tuple[Rise, Rise]:
+def _cover_rises(pack: Pack, enrolled: Enrolled, strangers: np.ndarray) -> tuple[Rise, Rise]:
     """Give everyone the same cover, and compare them with plain strangers and with each other."""
-    embedder, rng, plain = (
-        reader_for(pack).embedder,
-        np.random.default_rng(0),
-        enrolled.gallery.vectors,
-    )
-    people = np.arange(len(plain))
-    base, rows = _reached(plain @ plain.T, people), []
+
+    def reached(similarities: np.ndarray, among: np.ndarray) -> float:
+        return float(np.quantile(similarities[among & strangers], 1 - FALSE_MATCH_RATE))
+
+    rng, plain, rows = np.random.default_rng(0), enrolled.gallery.vectors, []
+    base = reached(plain @ plain.T, strangers)
     for cover in COVERS.values():
         crops = enrolled.crops.copy()
         for crop in crops:
             cover(crop, rng)
-        embeddings, qualities, visible = embedder.describe(crops)
-        if (usable := qualities >= pack.embedder.min_quality).sum() > len(people) / 4:
-            covered = embeddings[usable]
-            one = _reached(covered @ plain.T, people[usable]) - base
-            both = _reached(covered @ covered.T, np.arange(len(covered))) - base
-            rows.append((np.median(visible[usable]), one, both))
+        covered, qualities, visible = reader_for(pack).embedder.describe(crops)
+        if (usable := qualities >= pack.embedder.min_quality).mean() > _LEAST_USABLE:
+            one = reached(covered @ plain.T, usable[:, None])
+            both = reached(covered @ covered.T, usable[:, None] & usable)
+            rows.append((np.median(visible[usable]), one - base, both - base))
     shares, ones, boths = np.reshape(rows, (-1, 3)).T
     single = envelope(shares, ones)
     return single, envelope(shares, boths - 2 * single.at(shares))
-
-
-def _reached(similarities: np.ndarray, own_columns: np.ndarray) -> float:
-    strangers = similarities[own_columns[:, None] != np.arange(similarities.shape[1])]
-    return float(np.quantile(strangers, 1 - FALSE_MATCH_RATE))
 
 
 def envelope(shares: np.ndarray, rises: np.ndarray) -> Rise:
     """Return the least rise that is enough for every cover, and never falls as more is hidden.
 
     >>> envelope(np.array([0.7, 0.3, 0.5]), np.array([0.1, 0.2, -0.1]))
-    Rise(shares=(0.3, 0.5, 0.7, 0.9), rises=(0.2, 0.1, 0.1, 0.0))
+    Rise(shares=(0.3, 0.5, 0.7, 0.92), rises=(0.2, 0.1, 0.1, 0.0))
     """
     order = [row for row in np.argsort(-shares) if shares[row] < _PLAIN_SHARE]
     highest = np.maximum.accumulate(np.append(0, rises[order]))
@@ -104,11 +105,11 @@ def envelope(shares: np.ndarray, rises: np.ndarray) -> Rise:
 
 
 def _search_strangers(
-    pack: Pack, enrolled: Enrolled, probes: list[tuple[Path, int]], progress: Progress | None
+    pack: Pack, enrolled: Enrolled, probes: list[tuple[Path, np.ndarray]], progress: Progress | None
 ) -> list[Search]:
-    """Look up a random piece of each photo, and leave its own person out of the answer."""
+    """Look up a random piece of each photo, and keep the scores of its strangers."""
     rng, searches = np.random.default_rng(0), []
-    for done, (path, person) in enumerate(probes, 1):
+    for done, (path, strangers) in enumerate(probes, 1):
         photo = Photo(path)
         if faces := reader_for(pack).detect(photo):
             landmarks = faces.landmarks[faces.main_index]
@@ -116,7 +117,7 @@ def _search_strangers(
             piece = open_piece(pack, pieces.cut(photo.pixels(), box))
             if isinstance(piece, Piece) and piece.standing > Standing.UNUSABLE:
                 scores = [
-                    r.similarity for r in enrolled.rank(piece, is_plain=True) if r.key != person
+                    r.similarity for r in enrolled.rank(piece, is_plain=True) if strangers[r.key]
                 ]
                 searches.append(Search(piece.visible, piece.crowding(enrolled.gallery), scores))
         if progress:

@@ -30,6 +30,8 @@ class _Sample:
     embeddings: np.ndarray
     standings: np.ndarray
     people: np.ndarray
+    means: dict[str, np.ndarray]
+    """Of each person's embeddings."""
 
 
 def fit_thresholds(folder: Path, data: Path, progress: Progress | None = None) -> dict[str, float]:
@@ -51,7 +53,7 @@ def fit_thresholds(folder: Path, data: Path, progress: Progress | None = None) -
     }
     figures = {name: round(value, 3) for name, value in figures.items()}
     pack = replace(pack, thresholds=structs.replace(pack.thresholds, **figures))
-    thresholds = with_rises(pack, photos, progress)
+    thresholds = with_rises(pack, photos, sample.means, progress)
     replace(pack, thresholds=thresholds).save()
     for name in ("covered", "both_covered", "piece"):
         rise = getattr(thresholds, name)
@@ -72,9 +74,9 @@ def _embedded(pack: Pack, photos: dict[Path, str], progress: Progress | None) ->
     )
     usable = standing > Standing.UNUSABLE
     embeddings = np.concatenate([faces.features()[0] for faces, _ in found])
-    return _Sample(
-        embeddings[usable], standing[usable], codes(np.array([p for _, p in found]))[usable]
-    )
+    people = np.array([person for _, person in found])
+    means = {person: embeddings[people == person].mean(axis=0) for person in set(people.tolist())}
+    return _Sample(embeddings[usable], standing[usable], codes(people)[usable], means)
 
 
 def _group_threshold(sample: _Sample) -> tuple[float, dict[str, float]]:
