@@ -32,6 +32,21 @@ def test_a_library_of_format_1_opens_whole(tmp_path):
         assert (library.undo(), len(library.people())) == ("tag", 3)
 
 
+def test_a_library_of_format_2_opens_whole(tmp_path):
+    with whosin.Library(shutil.copy(RELEASED.with_stem("format-2"), tmp_path)) as library:
+        eileen, dan = library.people("Eileen", "Dan")
+        seen = {a.path.stem: a for a in eileen.appearances}
+        assert {photo: a.evidence for photo, a in seen.items()} == {
+            "0": "face",
+            "1": "user",
+            "3": "body",
+        }
+        assert library.crop(seen["3"])
+        assert [a.box for a in dan.appearances] == [(0, 0, 600, 400)]
+        assert [library.undo(), library.undo()] == ["tag", "reject"]
+        assert len(library.people("Eileen")[0].appearances) == 4
+
+
 def test_an_upgraded_library_has_the_schema_of_a_new_one(library, tmp_path):
     def schema(file):
         with closing(sqlite3.connect(file)) as sql:

@@ -4,9 +4,11 @@ import re
 import shutil
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from tests import clips
+from tests.parties import NOON, faceless, save_taken
 from tests.support import BIDEN, COLLINS, SAMPLES, SPEECH, person_in
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -123,3 +125,23 @@ def test_every_view_fits_a_phone_and_a_stranger_is_asked_for_the_token(page, lib
     page.evaluate("localStorage.clear()")
     page.reload()
     expect(page.get_by_text("This library is private")).to_be_visible()
+
+
+def test_confirm_someone_who_is_turned_away_and_add_a_person(page, library, tmp_path):
+    (folder := tmp_path / "launch").mkdir()
+    save_taken(Image.open(COLLINS), folder / "front.jpg", NOON)
+    save_taken(faceless(COLLINS), folder / "back.jpg", NOON.replace(minute=5))
+    library.scan(folder)
+    _, back = library.name(person_in(library, "front.jpg").id, "Eileen").appearances
+    page.get_by_role("link", name="Review").click()
+    expect(page.get_by_text("by their clothes at one event")).to_be_visible()
+
+    page.goto(f"/#/media/{back.media}")
+    expect(page.get_by_text("suggested by clothes")).to_be_visible()
+    page.get_by_text("Eileen?", exact=True).dispatch_event("click")
+    press(page, "Confirm")
+    expect(page.get_by_text("chosen by you")).to_be_visible()
+    press(page, "Add a person")
+    give_name(page, "Dan")
+    expect(page.locator(".present")).to_contain_text("Dan")
+    expect(page.locator(".layer")).not_to_contain_text("Dan")

@@ -40,7 +40,8 @@ class Cues(Table, frozen=True):
         return {part.name: part.temperature for part in self.parts}
 
     def alike_among(self, people: int) -> float:
-        return self.alike + self.per_decade * math.log10(max(people / 10, 1))
+        """Shared light makes strangers look alike, so a small event gets the bar of a large one."""
+        return self.alike + self.per_decade * math.log10(max(people, 50) / 10)
 
 
 class AppearanceSpec(NetworkSpec, frozen=True, omit_defaults=True):
