@@ -1,5 +1,6 @@
 """Estimates age, apparent gender and expression from face crops, or says why it cannot."""
 
+import cv2
 import numpy as np
 
 from whosin.geometry import longer_sides, move_points
@@ -27,7 +28,9 @@ class Analyst:
         ages = np.full((len(faces), _AGES), np.nan)
         women, expressions = ages[:, 0].copy(), ages[:, : len(EXPRESSIONS)].copy()
         for row in np.flatnonzero(reasons == ""):
-            age, woman, expression = self._network.run(without_margin(crops[row : row + 1]))
+            face = without_margin(crops[row])
+            views = (self._network.run(view[None]) for view in (face, cv2.flip(face, 1)))
+            age, woman, expression = (np.mean(pair, axis=0) for pair in zip(*views, strict=True))
             ages[row], women[row], expressions[row] = age, woman.item(), expression
         masked = (reasons == "") & (faces.shares < _LEAST_SHARE_FOR_AGE_AND_EXPRESSION)
         ages[masked], expressions[masked] = np.nan, np.nan
