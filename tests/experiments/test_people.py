@@ -4,6 +4,7 @@ from PIL import Image
 
 from tests.parties import faceless
 from tests.support import BIDEN, COLLINS, HOPPER, PORTRAIT
+from whosin.datasets.people import is_pipa
 from whosin.experiments.cues import fitted
 from whosin.geometry import unit
 
@@ -71,3 +72,8 @@ def test_fitting_gives_no_weight_to_a_part_that_is_noise():
     cues = fitted(parts, people, np.arange(240) % 4, views=())
     assert cues.weights["face"] > 0.5 > 0.1 > cues.weights["noise"]
     assert 0.4 < cues.alike < 0.6
+
+
+def test_a_table_of_eight_columns_is_not_taken_for_pipas_index(tmp_path):
+    (table := tmp_path / "t.csv").write_text("path,person,x,y,w,h,half,day\na.jpg,1,0,0,9,9,0,3\n")
+    assert not is_pipa(table)

@@ -64,8 +64,12 @@ def held_out_of_market(root: Path) -> Instances:
 
 
 def is_pipa(source: Path) -> bool:
-    rows = split_rows(source, read_text(source))[-1:]
-    return any(len(row) == len(_PIPA_COLUMNS) and row[1].isdecimal() for _, row in rows)
+    """Its index is all numbers, where any other table names files."""
+    rows = split_rows(source, read_text(source))[:1]
+    return any(
+        len(row) == len(_PIPA_COLUMNS) and row[0].isdecimal() and row[1].isdecimal()
+        for _, row in rows
+    )
 
 
 def read_pipa(file: Path) -> Instances:

@@ -42,18 +42,17 @@ def _judge(
     """Work without holding the library. Return False if it must be done again."""
     with database.reading() as sql:
         ticks, gathering = decisions.ticks(sql), Gathering(sql, pack, event)
-        stored, wanted = gathering.bodies, {}
-        ids = stored.ids.tolist() if gathering.may_name_someone() else []
-        missing = bodies.undescribed(sql, ids, network)
-        if ids and not missing:
+    stored, wanted = gathering.bodies, {}
+    if gathering.may_name_someone():
+        ids = stored.ids.tolist()
+        _describe(database, pack, network, stored, threads)
+        with database.reading() as sql:
+            if bodies.undescribed(sql, ids, network):
+                return False
             parts = parts_of(*bodies.features(sql, ids), stored.points, cues.views)
-            found = recognise(
-                parts, stored.assets, gathering.people, gathering.may_be_one(sql), cues
-            )
+            may_be_one = gathering.may_be_one(sql)
+            found = recognise(parts, stored.assets, gathering.people, may_be_one, cues)
             wanted = gathering.allowed(sql, {r: p for r, p in enumerate(found.tolist()) if p})
-    if missing:
-        _describe(database, pack, network, stored, missing, threads)
-        return False
     with database.writing() as sql:
         if decisions.ticks(sql) != ticks:
             return False
@@ -78,15 +77,13 @@ def _save(sql: Connection, gathering: Gathering, wanted: dict[int, int]) -> None
 
 
 def _describe(
-    database: Database,
-    pack: Pack,
-    network: str,
-    stored: StoredBodies,
-    missing: set[int],
-    threads: int | None,
+    database: Database, pack: Pack, network: str, stored: StoredBodies, threads: int | None
 ) -> None:
     """Run the network on stored crops. It resumes if interrupted."""
-    describer, waiting = body_reader_for(pack).describer, sorted(missing)
+    with database.reading() as sql:
+        if not (waiting := sorted(bodies.undescribed(sql, stored.ids.tolist(), network))):
+            return
+    describer = body_reader_for(pack).describer
 
     def features(body: int, crop: bytes) -> tuple[np.ndarray, np.ndarray]:
         row = stored.ids.searchsorted(body)
