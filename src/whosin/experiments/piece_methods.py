@@ -41,8 +41,8 @@ class Enrolled:
         gallery = Gallery(np.arange(len(read)), embeddings, ones > 0, own, ones)
         return cls(gallery, np.concatenate([crops for _, crops in read]))
 
-    def rank(self, piece: Piece, *, is_plain: bool = False) -> list[Ranked]:
-        return piece.rank(self.gallery, lambda keys: self.crops[[*keys]], _TOP, is_plain=is_plain)
+    def rank(self, piece: Piece) -> list[Ranked]:
+        return piece.rank(self.gallery, lambda keys: self.crops[[*keys]], _TOP)
 
 
 class Answer(NamedTuple):

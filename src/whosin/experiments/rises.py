@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -57,13 +58,16 @@ def with_rises(
     read = {person: first for person, first in results if isinstance(first, tuple) and first[0]}
     enrolled, centres = Enrolled.of(pack, [*read.values()]), np.array([means[p] for p in read])
     # The sets list some people twice, often enough to decide the rarest rates. Those whom a
-    # library would group by their whole faces are no strangers.
+    # library would group by their whole faces are no strangers, and nor are FIW's relatives.
     strangers = centres @ centres.T < thresholds.group
-    np.fill_diagonal(strangers, False)
+    families = np.array([person.split("/MID")[0] for person in read])
+    strangers &= families[:, None] != families
     if rates_visible:
         covered, both = _cover_rises(pack, enrolled, strangers)
         thresholds = structs.replace(thresholds, covered=covered, both_covered=both)
     if pack.placer:
+        pack = replace(pack, thresholds=thresholds)
+        enrolled = Enrolled.of(pack, [*read.values()])
         probes = [(path, strangers[row]) for row, p in enumerate(read) for path in by_person[p][1:]]
         chosen = np.random.default_rng(0).permutation(len(probes))[:_MOST_PIECES]
         searches = _search_strangers(pack, enrolled, [probes[row] for row in chosen], progress)
@@ -116,9 +120,9 @@ def _search_strangers(
             box = pieces.random_box(landmarks, (photo.width, photo.height), rng)
             piece = open_piece(pack, pieces.cut(photo.pixels(), box))
             if isinstance(piece, Piece) and piece.standing > Standing.UNUSABLE:
-                scores = [
-                    r.similarity for r in enrolled.rank(piece, is_plain=True) if strangers[r.key]
-                ]
+                # What a covered stranger's match needs counts, and the rise to be fitted does not.
+                ranking, own = enrolled.rank(piece), piece.handicap[0].item()
+                scores = [r.merit + own for r in ranking if strangers[r.key]]
                 searches.append(Search(piece.visible, piece.crowding(enrolled.gallery), scores))
         if progress:
             progress(done, len(probes))

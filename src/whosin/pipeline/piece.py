@@ -136,7 +136,7 @@ def detect_or_place(reader: FaceReader, picture: Picture) -> Faces:
     if found := reader.detect(picture):
         return found
     piece = read_piece(reader, picture, found)
-    if isinstance(piece, NoPiece) or piece.standing == Standing.UNUSABLE:
+    if isinstance(piece, NoPiece):
         return found
     is_face = piece.face[0].score >= _SURE_SCORE and piece.visible >= _MUCH_OF_A_FACE
     return piece.face if is_face else found
