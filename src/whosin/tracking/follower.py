@@ -9,6 +9,7 @@ import numpy as np
 
 from whosin.geometry import areas, centres
 from whosin.models.pack import Pack
+from whosin.pairing import best_pairs
 from whosin.tracking.track import LiveTrack, Sample
 from whosin.types import Faces
 
@@ -61,7 +62,7 @@ class Follower:
             costs = self._motion_costs(time, faces)
             sample(self._worth_a_check(time, faces, costs))
             self._weigh_appearance(costs, samples)
-            owners = {row: self._live[column] for row, column in _cheapest_pairs(costs)}
+            owners = {row: self._live[column] for row, column in best_pairs(1 - costs).items()}
         for row, (box, score) in enumerate(zip(faces.boxes, faces.scores.tolist(), strict=True)):
             if row not in owners:
                 owners[row] = LiveTrack()
@@ -120,13 +121,3 @@ class Follower:
             costs[rows, column] -= _LIKENESS_WEIGHT * trust * (likeness - thresholds.verify)
             # Someone else in the same place: a crossing, or a cut that was too slight to see.
             costs[rows, column] += _NEVER * ((trust == 1) & (likeness < thresholds.doubt))
-
-
-def _cheapest_pairs(costs: np.ndarray) -> list[tuple[int, int]]:
-    # SciPy takes longer to import than a short clip takes to track.
-    rows, columns = np.nonzero(costs < 1)
-    if len(set(rows.tolist())) < len(rows) or len(set(columns.tolist())) < len(columns):
-        from scipy.optimize import linear_sum_assignment
-
-        rows, columns = linear_sum_assignment(np.minimum(costs, 1))
-    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if costs[pair] < 1]
