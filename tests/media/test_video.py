@@ -143,3 +143,13 @@ def test_videos_are_known_by_content(tmp_path):
     Image.new("RGB", (8, 8)).save(stream := io.BytesIO(), "JPEG")
     (tmp_path / "photo.mov").write_bytes(stream.getvalue())
     assert (kind_of(tmp_path / "code.ts"), kind_of(tmp_path / "photo.mov")) == (None, "photo")
+
+
+@pytest.mark.parametrize("width", [1080, 854, 90])
+def test_a_width_that_is_no_multiple_of_sixteen_keeps_its_size_and_its_picture(tmp_path, width):
+    picture = np.zeros((64, width, 3), np.uint8)
+    picture[:, width - 20 :] = 255
+    with Video(clips.write(tmp_path / "a.mp4", [picture] * 2)) as video:
+        pixels = next(video.frames()).pixels()
+    assert pixels.shape == picture.shape
+    assert abs(int((pixels[32, :, 1] > 128).argmax()) - (width - 20)) <= 1

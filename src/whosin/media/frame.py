@@ -11,6 +11,8 @@ from whosin.imaging.orientation import Orientation
 from whosin.media.picture import Picture
 
 _GLIMPSE = 96, 54
+# PyAV converts only into such widths; any other is stretched a little, and then shrunk back.
+_BUFFER_STEP = 16
 
 
 class Screen:
@@ -31,8 +33,9 @@ class Screen:
 
     def upright(self, stored: av.VideoFrame) -> np.ndarray:
         # One buffer for all frames: FFmpeg's aligned ones fragment the heap without end.
-        if (self._buffer.width, self._buffer.height) != (stored.width, stored.height):
-            self._buffer = av.VideoFrame(stored.width, stored.height, "rgb24")
+        width = stored.width + -stored.width % _BUFFER_STEP
+        if (self._buffer.width, self._buffer.height) != (width, stored.height):
+            self._buffer = av.VideoFrame(width, stored.height, "rgb24")
         self._whole.reformat_to(stored, self._buffer, threads=1)
         pixels = self._buffer.to_ndarray().copy()
         if stored.interlaced_frame:
