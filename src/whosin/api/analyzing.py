@@ -2,14 +2,13 @@
 
 import functools
 
-from whosin.api.photos import open_photo
+from whosin.api.photos import embedded
 from whosin.attributes import Analyst
 from whosin.errors import ModelError
 from whosin.imaging.align import FACE_SIDE
 from whosin.media.photo import ImageLike
 from whosin.models.engine import Network
 from whosin.models.pack import Models, Pack, load_pack
-from whosin.pipeline.reader import as_one_aligned_face, reader_for
 from whosin.traits import AnalyzedFaces
 
 
@@ -24,10 +23,7 @@ def analyze(
 ) -> AnalyzedFaces:
     """Return what `embed` does, with each face's age, apparent gender and expression."""
     pack = load_pack(models, detector)
-    analyst, reader, photo = _analyst(pack), reader_for(pack), open_photo(image, bgr)
-    faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
-    crops = reader.crops(photo, faces)
-    return analyst.analyze(reader.embed(faces, crops), crops)
+    return _analyst(pack).analyze(*embedded(pack, image, min_score, aligned=aligned, bgr=bgr))
 
 
 @functools.lru_cache(maxsize=4)

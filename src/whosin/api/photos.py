@@ -40,9 +40,17 @@ def embed(
 
     With `aligned`, nothing is detected: the image is one face in the usual five-point alignment.
     """
-    reader, photo = reader_for(load_pack(models, detector)), open_photo(image, bgr)
+    return embedded(load_pack(models, detector), image, min_score, aligned=aligned, bgr=bgr)[0]
+
+
+def embedded(
+    pack: Pack, image: ImageLike, min_score: float | None, *, aligned: bool, bgr: bool
+) -> tuple[Faces, np.ndarray]:
+    """The same, with their crops."""
+    reader, photo = reader_for(pack), open_photo(image, bgr)
     faces = as_one_aligned_face(photo) if aligned else reader.detect(photo, min_score)
-    return reader.embed(faces, reader.crops(photo, faces))
+    crops = reader.crops(photo, faces)
+    return reader.embed(faces, crops), crops
 
 
 def verify(

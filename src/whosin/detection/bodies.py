@@ -1,12 +1,11 @@
 """Finds people from any side."""
 
-import cv2
 import numpy as np
 
 from whosin.detection import lffd
 from whosin.detection.candidates import Candidates
-from whosin.geometry import areas, corners_and_sizes, intersections, iou
-from whosin.imaging.resample import GRAY
+from whosin.geometry import areas, intersections, iou
+from whosin.imaging.resample import padded
 from whosin.models.body_specs import PeopleSpec
 from whosin.models.engine import Runner
 
@@ -22,13 +21,11 @@ class BodyDetector:
 
     def detect(self, image: np.ndarray, min_score: float) -> Candidates:
         """Return the bodies of a small RGB image, best first, with five points each."""
-        step = max(self.spec.strides)
-        below, right = -image.shape[0] % step, -image.shape[1] % step
-        image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=GRAY)
+        image = padded(image, max(self.spec.strides))
         least = min(max(min_score, _LEAST_SCORE), _HIGHEST_SCORE)
         cells = lffd.decode(self._network.run(image[None]), self.spec, min(least, _VOTING_SCORE))
-        boxes, scores = corners_and_sizes(cells.boxes).tolist(), cells.scores.tolist()
-        best = np.array(cv2.dnn.NMSBoxes(boxes, scores, least, _SAME_BODY_IOU), int)
+        best = cells.best_of_each(_SAME_BODY_IOU)
+        best = best[cells.scores[best] > least]
         near = iou(cells.boxes[best], cells.boxes) > _SAME_BODY_IOU
         voters = near & (cells.scores <= cells.scores[best, None])
         found = Candidates.joined([cells[:0], *(cells[rows].as_one() for rows in voters)])

@@ -3,13 +3,12 @@
 import itertools
 from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
 from whosin.detection import foreign, lffd, lffd_paper
 from whosin.detection.candidates import Candidates
 from whosin.geometry import centres, invert, iou, longer_sides, roll_angles, similarity
-from whosin.imaging.resample import GRAY, halve, warp
+from whosin.imaging.resample import halve, padded, warp
 from whosin.models.engine import Runner
 from whosin.models.specs import DetectorSpec
 
@@ -79,10 +78,7 @@ class Detector:
             image = halve(halve(image))
 
     def _look(self, image: np.ndarray, floor: float) -> Candidates:
-        step = max(self.spec.strides)
-        below, right = -image.shape[0] % step, -image.shape[1] % step
-        if below or right:
-            image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=GRAY)
+        image = padded(image, max(self.spec.strides))
         return lffd.decode(self._network.run(image[None]), self.spec, floor)
 
     def _straightened(self, image: np.ndarray, found: Candidates) -> Candidates:

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-import cv2
 import numpy as np
 
 from whosin.detection.candidates import Candidates
 from whosin.geometry import boxes_around
-from whosin.imaging.resample import resize
+from whosin.imaging.resample import padded, resize
 from whosin.models.engine import Runner
 
 # Bounds the memory of a float network.
 _LONGEST_SIDE = 2560
 _SAME_FACE_IOU = 0.3
+_BLACK = (0, 0, 0)
 
 Branch = Callable[[Sequence[np.ndarray], np.ndarray], Candidates]
 """Reads one stride's outputs, a row per anchor, given each anchor's cell. Places are in cells."""
@@ -39,16 +39,13 @@ def detect(
     """The network's outputs come kind by kind, and within a kind by stride."""
     scale = min(_LONGEST_SIDE / max(image.shape), 1)
     width, height = (max(round(side * scale), 1) for side in image.shape[1::-1])
-    below, right = -height % max(strides), -width % max(strides)
-    padded = cv2.copyMakeBorder(
-        resize(image, (width, height)), 0, below, 0, right, cv2.BORDER_CONSTANT
-    )
-    outputs = [output.reshape(-1, output.shape[-1]) for output in network.run(padded[None])]
+    seen = padded(resize(image, (width, height)), max(strides), _BLACK)
+    outputs = [output.reshape(-1, output.shape[-1]) for output in network.run(seen[None])]
 
     def branches() -> Iterator[Candidates]:
         for index, stride in enumerate(strides):
             own = outputs[index :: len(strides)]
-            rows, columns = np.array(padded.shape[:2]) // stride
+            rows, columns = np.array(seen.shape[:2]) // stride
             # No score is above its first factor's root, so most anchors need no decoding.
             anchors = np.flatnonzero(own[0][:, 0] >= min_score**2)
             cells = np.divmod(anchors // (len(own[0]) // (rows * columns)), columns)[::-1]

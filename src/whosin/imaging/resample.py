@@ -25,6 +25,14 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return image if image.shape[1::-1] == size else cv2.resize(image, size)
 
 
+def padded(image: np.ndarray, step: int, colour: tuple[int, int, int] = GRAY) -> np.ndarray:
+    """Extend the image below and to the right, until each side is a multiple of `step`."""
+    below, right = -image.shape[0] % step, -image.shape[1] % step
+    if not (below or right):
+        return image
+    return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=colour)
+
+
 def warp(image: np.ndarray, transform: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Return a (width, height) view of the image under a similarity transform, gray outside it."""
     linear, shift = transform[:, :2], transform[:, 2]

@@ -1,6 +1,5 @@
 """Fetches the files of the `opencv` pack, when it is first asked for."""
 
-import hashlib
 import os
 import shutil
 import tempfile
@@ -10,6 +9,7 @@ from http.client import HTTPException
 from pathlib import Path
 
 from whosin.errors import ModelError
+from whosin.models.pack import checksum
 from whosin.models.specs import FileSpec
 
 _HUB = "https://huggingface.co"
@@ -39,5 +39,5 @@ def _fetch(address: str, file: Path, spec: FileSpec) -> None:
             shutil.copyfileobj(reply, stream)
     except (OSError, HTTPException) as error:
         raise ModelError(f"{address} could not be downloaded: {error}.") from error
-    if hashlib.sha256(file.read_bytes()).hexdigest() != spec.sha256:
+    if checksum(file) != spec.sha256:
         raise ModelError(f"The download of {address} does not match its checksum; try again.")

@@ -3,8 +3,6 @@
 import cv2
 import numpy as np
 
-from whosin.imaging import jpeg
-
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None, None]
 
 
@@ -18,17 +16,6 @@ def relight(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     haze = max(0.0, rng.normal(0, 0.08))
     curves = (_LEVELS ** float(gamma) * gain * rng.normal(1, 0.05, 3)) * (1 - haze) + haze
     return cv2.LUT(image, np.clip(curves * 255, 0, 255).astype(np.uint8))
-
-
-def shrink(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
-    """Pass a square image through a small, often noisy and compressed copy."""
-    small = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
-    if rng.random() < 0.3:
-        noise = rng.standard_normal(small.shape, np.float32) * rng.uniform(2, 9)
-        small = cv2.add(small, noise, dtype=cv2.CV_8U)
-    if rng.random() < 0.6:
-        small = jpeg.decode(jpeg.encode(small, int(rng.integers(35, 95))))
-    return cv2.resize(small, image.shape[1::-1])
 
 
 def shake(image: np.ndarray, longest: int, rng: np.random.Generator) -> np.ndarray:
