@@ -4,9 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from whosin.geometry import areas, centres, longer_sides, move_boxes, move_points, similarity
+from whosin.geometry import (
+    areas,
+    boxes_around,
+    centres,
+    intersections,
+    longer_sides,
+    move_boxes,
+    move_points,
+    similarity,
+)
 from whosin.imaging import jpeg
-from whosin.imaging.resample import warp
+from whosin.imaging.resample import GRAY, warp
 from whosin.training import degrade
 from whosin.training.detector.scenes import Scene
 from whosin.training.detector.subjects import Subject
@@ -17,6 +26,8 @@ SIDE = 320
 _POOL, _NEW_PER_BATCH = 400, 6
 _MOST_ENLARGED = 1.6
 _LEAST_SHOWN = 0.3
+# How often a face, or a place with none, is shown as a tight crop on a plain ground.
+_CROPPED_FACES, _CROPPED_PLACES, _CROPPED_SIDES = 0.2, 0.25, (44, 100)
 
 Labels = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -92,6 +103,7 @@ def _cut(
     """Paint `tile` with a view of the photo in which one face is about `size` pixels."""
     extent, whole = np.array(tile.shape[1::-1]), np.array(photo.shape[1::-1])
     faces = scene.boxes[~scene.doubtful]
+    face = None
     if len(faces) and rng.random() > 0.06:
         sides = longer_sides(faces)
         face = rng.choice(faces[sides >= min(size / _MOST_ENLARGED, sides.max())])
@@ -125,5 +137,32 @@ def _cut(
     sizes, (smallest, largest) = longer_sides(boxes), subject.limits
     doubtful = scene.doubtful | outside | (sizes < (24 if sideways else smallest))
     doubtful |= sizes > largest
+    if subject.is_face and not sideways:
+        own = None if face is None else move_boxes(face, transform)
+        doubtful |= _crop_tightly(tile, own, place, boxes, rng)
     landmarks[sizes < 14] = np.nan
     return boxes[seen], landmarks[seen], doubtful[seen]
+
+
+def _crop_tightly(
+    tile: np.ndarray,
+    face: np.ndarray | None,
+    place: np.ndarray,
+    boxes: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Sometimes paint over what is round a face or a place. Mark the other boxes that it hits."""
+    share = _CROPPED_PLACES if face is None else _CROPPED_FACES
+    box = boxes_around(place, np.full(2, rng.uniform(*_CROPPED_SIDES))) if face is None else face
+    side = longer_sides(box)
+    if rng.random() > share or not _CROPPED_SIDES[0] <= side <= _CROPPED_SIDES[1]:
+        return np.zeros(len(boxes), bool)
+    kept = box + side * rng.uniform((-0.15, -0.12, -0.06, -0.12), (0.06, 0.26, 0.15, 0.1))
+    painted = boxes_around(centres(kept), np.full(2, 2.1 * side))
+    inner, outer = (
+        np.s_[top:bottom, left:right]
+        for left, top, right, bottom in np.array([kept, painted]).clip(0).astype(int)
+    )
+    crop = tile[inner].copy()
+    tile[outer], tile[inner] = GRAY, crop
+    return (intersections(boxes, painted[None])[:, 0] > 0) & (abs(boxes - box).max(axis=1) > 1)
