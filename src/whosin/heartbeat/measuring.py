@@ -26,9 +26,9 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 # CHROM's wave is about this many times as large as that of POS.
 _CHROM_SCALE = 2.5
 # The brightness's pulse as a multiple of the hue's; it varies with the skin, light and codec.
-_RATIOS = 0.4, 0.8, 1.6
+_RATIOS = 0.5, 1, 2, 4
 # The hue must bear out at least this share of a rhythm's power.
-_HUES_SHARE = 0.2
+_HUES_SHARE = 0.07
 # Of the amplitude that cleaning took out, about so much may be left.
 _LEFT_OVER = 0.04
 # Chance peaks shrink with the root of a clip's length, until faults that last outweigh them.
