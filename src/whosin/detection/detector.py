@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whosin.detection import foreign, lffd, lffd_paper
+from whosin.detection import closer, foreign, lffd, lffd_paper
 from whosin.detection.candidates import Candidates
 from whosin.geometry import centres, invert, iou, longer_sides, roll_angles, similarity
 from whosin.imaging.resample import halve, padded, warp
@@ -48,7 +48,8 @@ class Detector:
             return lffd_paper.detect(self._network, self.spec.strides, image, least)
         floor = min(least, _VOTING_SCORE)
         found = Candidates.joined(list(self._pyramid(image, floor))).merged()
-        found = self._straightened(image, found)
+        found = self._straightened(image, found[found.scores >= min(least, _SECOND_LOOK_SCORE)])
+        found = closer.looked_closer(image, found, lambda strip: self._look(strip, closer.FAINTEST))
         if max(image.shape) <= _THUMBNAIL and not (found.scores >= self.spec.min_score).any():
             found = Candidates.joined([found, self._from_afar(image, floor)])
             found = found[found.best_of_each()]
