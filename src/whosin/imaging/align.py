@@ -17,6 +17,8 @@ TEMPLATE = np.array(
         [70.7299, 92.2041],
     ]
 )
+# The oval of an aligned face, from brow to chin.
+OVAL_MIDDLE, OVAL_RADII = (56, 64), (43, 51)
 # A crop is an aligned face with this much around it, so that it can be shown or aligned again.
 MARGIN = 16
 CROP_SIDE = FACE_SIDE + 2 * MARGIN

@@ -3,11 +3,11 @@
 import numpy as np
 
 from whosin.geometry import fit_similarity, invert, move_points
-from whosin.imaging.align import FACE_SIDE, TEMPLATE
+from whosin.imaging.align import FACE_SIDE, OVAL_MIDDLE, OVAL_RADII, TEMPLATE
 
 # Points that fill the oval of an aligned face evenly.
 _DISC = np.stack(np.meshgrid(*[np.linspace(-1, 1, 25)] * 2), axis=-1).reshape(-1, 2)
-_OVAL = _DISC[np.linalg.norm(_DISC, axis=1) <= 1] * (43, 51) + (56, 64)
+_OVAL = _DISC[np.linalg.norm(_DISC, axis=1) <= 1] * OVAL_RADII + OVAL_MIDDLE
 # In sides of an aligned face.
 _LEAST_SIDE, _WHOLE_SIDE = 0.2, 1.15
 # By which of the two eyes, the nose and the mouth's two corners show.

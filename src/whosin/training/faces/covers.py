@@ -11,15 +11,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from whosin.imaging.align import CROP_SIDE
+from whosin.imaging.align import CROP_SIDE, FACE_SIDE, OVAL_MIDDLE, OVAL_RADII
 from whosin.training import views
 from whosin.training.views import chance, normal, uniform
 
 Layer = tuple[torch.Tensor, torch.Tensor]
 Cover = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], Layer]
 
-# The face's oval in a crop, from brow to chin.
-_OVAL_MIDDLE, _OVAL_RADII = 8j, (43, 51)
 _LENSES = np.s_[..., 64:77, 45:63], np.s_[..., 64:77, 81:99]
 _CHEEKS = np.s_[..., 86:100, 48:96]
 SUNGLASSES_SHARE = 0.25
@@ -102,8 +100,8 @@ class Pieces:
 
 def face_share(shown: torch.Tensor) -> torch.Tensor:
     """Return the (N,) share of the face's oval that (N, 1, H, W) weights leave in sight."""
-    at = _places(shown) - _OVAL_MIDDLE
-    oval = (at.real / _OVAL_RADII[0]) ** 2 + (at.imag / _OVAL_RADII[1]) ** 2 < 1
+    at = _places(shown) - complex(*OVAL_MIDDLE) + FACE_SIDE * (0.5 + 0.5j)
+    oval = (at.real / OVAL_RADII[0]) ** 2 + (at.imag / OVAL_RADII[1]) ** 2 < 1
     return (shown * oval).sum(dim=(1, 2, 3)) / oval.sum()
 
 
