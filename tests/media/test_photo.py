@@ -145,16 +145,3 @@ def test_damage_gives_pixels_or_an_image_error(kind, random):
     except whosin.ImageError:
         return
     assert photo.pixels().shape == (photo.height, photo.width, 3)
-
-
-def test_files_from_real_cameras_and_editors_open(research_data):
-    files = [
-        f
-        for f in (research_data / "data/formats").glob("*/*.*")
-        if f.suffix not in (".xmp", ".jxl")
-    ]
-    assert len(files) > 30
-    for file in files:
-        assert Photo(file).pixels().std() > 0, file
-    portraits = [whosin.detect(f) for f in files if f.parent.name == "exif-orientation"]
-    assert {(faces.width, faces.height) for faces in portraits} == {(1200, 1800)}

@@ -6,14 +6,29 @@ from PIL import Image
 from whosin.errors import ImageError
 
 _PAPER = (255, 255, 255, 255)
+# Converting takes several copies, for which a huge picture leaves no room.
+_PIXELS_AT_ONCE = 4_000_000
 
 
 def rgb_of_image(image: Image.Image) -> np.ndarray:
+    image.load()
+    if image.mode == "F":
+        return rgb_of_array(np.asarray(image))
+    width, height = image.size
+    if width * height <= _PIXELS_AT_ONCE:
+        return _rgb_of_strip(image)
+    pixels, rows = np.empty((height, width, 3), np.uint8), _PIXELS_AT_ONCE // width + 1
+    for top in range(0, height, rows):
+        pixels[top : top + rows] = _rgb_of_strip(
+            image.crop((0, top, width, min(top + rows, height)))
+        )
+    return pixels
+
+
+def _rgb_of_strip(image: Image.Image) -> np.ndarray:
     # Pillow's own conversion clips deep gray to white, and drops alpha without blending.
     if image.mode.startswith("I"):
         return rgb_of_array(np.asarray(image).clip(0, 65535).astype(np.uint16))
-    if image.mode == "F":
-        return rgb_of_array(np.asarray(image))
     if image.has_transparency_data:
         paper = Image.new("RGBA", image.size, _PAPER)
         image = Image.alpha_composite(paper, image.convert("RGBA"))

@@ -1,8 +1,14 @@
 """Tells photos and videos from other files: by content, or by name if that is too damaged."""
 
+import os
 import re
+import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
+
+from whosin.media import raw
+from whosin.media.output import DRAFT_PREFIX
 
 Kind = Literal["photo", "video"]
 
@@ -14,32 +20,49 @@ _SIGNATURES: dict[Kind, bytes] = {
     rb"|(?=.*\0)G.{187}G.{187}G",
 }
 _SUFFIXES: dict[Kind, list[str]] = {
-    "photo": ".jpg .jpeg .jpe .jfif .png .heic .heif .hif .avif .webp .tif .tiff .gif .bmp".split(),
+    "photo": ".jpg .jpeg .jpe .jfif .png .heic .heif .hif .avif .webp .tif .tiff .gif .bmp "
+    ".jxl".split()
+    + raw.SUFFIXES,
     "video": ".mp4 .m4v .mov .mkv .webm .avi .mts .m2ts .mpg .mpeg .vob .wmv .flv .3gp .mxf "
     ".dv .ogv".split(),
 }
-# RAW files are TIFF inside, but a TIFF reader sees only their thumbnail. The rest are sound,
-# and the small copies that cameras keep beside a video.
-_LOOK_ALIKES = frozenset(
-    ".3fr .arw .cr2 .dng .erf .iiq .kdc .nef .nrw .pef .sr2 .srw .m4a .m4b .mka .lrv .thm".split()
-)
+# Sound, and the small copies that cameras keep beside a video.
+_LOOK_ALIKES = frozenset(".m4a .m4b .mka .lrv .lrf .thm".split())
+# Python names only the first of Windows' three: offline, recall on open, recall on data access.
+_WINDOWS_IN_THE_CLOUD, _MACOS_DATALESS = 0x1000 | 0x40000 | 0x400000, 0x40000000
 
 
 def kind_of(path: Path) -> Kind | None:
     suffix = path.suffix.lower()
-    if path.name.startswith("._") or suffix in _LOOK_ALIKES:
+    if path.name.startswith(("._", DRAFT_PREFIX)) or suffix in _LOOK_ALIKES:
         return None
-    if path.exists() and not path.is_file():
-        return None
-    try:
-        with path.open("rb") as file:
-            header = file.read(_HEADER_BYTES)
-    except OSError:
-        header = b""
+    by_name = next((kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes), None)
+    header = b""
+    with suppress(OSError):
+        if not stat.S_ISREG(path.stat().st_mode) or (not by_name and _is_an_open_database(path)):
+            return None
+        if not is_in_the_cloud(path):
+            with path.open("rb") as file:
+                header = file.read(_HEADER_BYTES)
     by_content = (kind for kind, start in _SIGNATURES.items() if re.match(start, header, re.DOTALL))
-    by_name = (kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes)
-    return next(by_content, None) or next(by_name, None)
+    return next(by_content, by_name)
 
 
 def is_photo(path: Path) -> bool:
     return kind_of(path) == "photo"
+
+
+def is_in_the_cloud(path: Path) -> bool:
+    """Say whether the file is a placeholder, which opening would download."""
+    with suppress(OSError):
+        status = path.stat()
+        return bool(
+            getattr(status, "st_file_attributes", 0) & _WINDOWS_IN_THE_CLOUD
+            or getattr(status, "st_flags", 0) & _MACOS_DATALESS
+        )
+    return False
+
+
+def _is_an_open_database(path: Path) -> bool:
+    """A library may lie among the photos. Closing one of its files would drop SQLite's locks."""
+    return os.path.exists(f"{str(path).removesuffix('-shm').removesuffix('-wal')}-wal")  # noqa: PTH110

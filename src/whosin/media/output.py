@@ -8,6 +8,8 @@ from pathlib import Path
 from whosin.errors import UsageError
 from whosin.paths import File, absolute
 
+DRAFT_PREFIX = ".whosin-"
+
 
 @contextmanager
 def new_file(
@@ -25,12 +27,14 @@ def new_file(
         raise UsageError(f"{target} is an input, which is never overwritten; choose another file.")
     if target.exists() and not overwrite:
         raise UsageError(f"{target} exists; choose another file, or ask to overwrite it.")
-    draft = target.with_name(f".whosin-{os.urandom(6).hex()}{target.suffix}")
+    draft = target.with_name(f"{DRAFT_PREFIX}{os.urandom(6).hex()}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(exist_ok=False)
         try:
-            yield draft
+            with draft.open("xb") as held:
+                yield draft
+                # Or else a power cut could leave an empty file in the place of the old one.
+                os.fsync(held.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

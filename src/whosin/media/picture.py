@@ -12,6 +12,8 @@ class Picture(ABC):
 
     width: int
     height: int
+    colour_profile: bytes | None = None
+    """The ICC profile of its pixels, which is never far from sRGB."""
 
     def __init__(self) -> None:
         self._reduced: dict[int, np.ndarray] = {}

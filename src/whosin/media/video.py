@@ -12,9 +12,10 @@ from typing import Any, Self
 
 import av
 
-from whosin.errors import VideoError
+from whosin.errors import VideoError, system_fault
 from whosin.formats.timecode import clock
 from whosin.media.frame import Frame, Screen
+from whosin.media.limits import MAX_FRAME_PIXELS, MAX_FRAMES, MAX_HOURS
 from whosin.types import Progress, Reel
 
 # Playlists and the like, which point to other files or to addresses, are not among these.
@@ -23,10 +24,11 @@ _CONTAINERS = (
     "yuv4mpegpipe"
 )
 _ONLY_THIS_FILE = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
-MAX_FRAME_PIXELS = 70_000_000
 _MOST_THREADS = 4
 _PIXELS_AHEAD, _MOST_AHEAD = 32_000_000, 32
 _SEEK_EARLY = 1.0
+# Anamorphic video is stretched by 2 at most.
+_MOST_STRETCH = 8
 _FALLBACK_RATE = Fraction(25)
 # Streams of a whole file end this close to its stated length.
 _LENGTH_TOLERANCE = 0.5
@@ -43,13 +45,18 @@ class Video:
         with ExitStack() as stack:
             self.container = self._open(stack)
             self.stream = self._main_stream()
+            self.stated_seconds = (self.container.duration or 0) / av.time_base
+            self._is_length_stated = self.container.duration_estimation_method == "stream"
+            self._check_length(self.stream.frames, self.stated_seconds * self._is_length_stated)
             self._resources = stack.pop_all()
+        # A stream may change its size half way.
+        self.stream.cctx.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         self.stream.cctx.thread_type = "AUTO"
         self.stream.cctx.thread_count = min(os.cpu_count() or 1, _MOST_THREADS)
         self.rate = _fraction(self.stream.guessed_rate) or _FALLBACK_RATE
-        self.pixel_aspect = _fraction(self.stream.sample_aspect_ratio) or Fraction(1)
+        aspect = _fraction(self.stream.sample_aspect_ratio) or Fraction(1)
+        self.pixel_aspect = aspect if 1 / _MOST_STRETCH <= aspect <= _MOST_STRETCH else Fraction(1)
         self.origin = (self.container.start_time or 0) / av.time_base
-        self.stated_seconds = (self.container.duration or 0) / av.time_base
         places = (self.stream, self.container, *self.container.streams.data)
         self.timecode = next(filter(None, (p.metadata.get("timecode") for p in places)), None)
         self._first: Frame | None = None
@@ -90,6 +97,7 @@ class Video:
                 yield held
             length = stored.duration * float(self.stream.time_base) or float(1 / self.rate)
             held, frame.end, self._seconds = frame, time + length, time + length
+            self._check_length(frame.number, frame.end)
         if held is None:
             raise VideoError("none of its frames can be decoded", self.path)
         if self._ends_early():
@@ -132,11 +140,21 @@ class Video:
             if not file.peek(1):
                 raise VideoError("the file is empty", self.path)
             return stack.enter_context(av.open(file, "r", container_options=_ONLY_THIS_FILE))
-        except av.FFmpegError as error:
+        except (av.FFmpegError, OSError) as error:
+            self._raise_if_passing(error)
             reason = "not a video, or its index is lost (a playlist is not followed)"
             raise VideoError(reason, self.path) from error
-        except OSError as error:
-            raise VideoError(f"cannot be read ({error.strerror})", self.path) from error
+
+    def _raise_if_passing(self, error: Exception) -> None:
+        """A drive that went away must not pass for a damaged video."""
+        # FFmpeg uses the system's codes for damage too.
+        if not isinstance(error, av.FFmpegError) and (reason := system_fault(error)):
+            raise VideoError(reason, self.path, may_pass=True) from error
+
+    def _check_length(self, frames: int, seconds: float) -> None:
+        if frames > MAX_FRAMES or abs(seconds) > MAX_HOURS * 3600:
+            limit = f"{MAX_FRAMES:,} frames" if frames > MAX_FRAMES else f"{MAX_HOURS} hours"
+            raise VideoError(f"it is longer than the limit of {limit}", self.path)
 
     def _main_stream(self) -> Any:
         cover = av.stream.Disposition.attached_pic
@@ -177,7 +195,8 @@ class Video:
                     yield from self._decode(packet)
                 elif packet.stream.type == "audio":
                     yield packet
-        except (av.FFmpegError, OSError):
+        except (av.FFmpegError, OSError) as error:
+            self._raise_if_passing(error)
             self._reached = -float("inf")
         yield from self._decode(None)
 
@@ -188,9 +207,8 @@ class Video:
             return [error]
 
     def _ends_early(self) -> bool:
-        is_stated = self.container.duration_estimation_method == "stream"
         # Some containers count their length from zero, and some from their first frame.
-        return self._reached < (self.stated_seconds - _LENGTH_TOLERANCE if is_stated else 0)
+        return self._reached < (self.stated_seconds - _LENGTH_TOLERANCE) * self._is_length_stated
 
 
 def _fraction(value: Any) -> Fraction | None:
