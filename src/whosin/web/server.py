@@ -19,7 +19,7 @@ from whosin.errors import LibraryError, MediaError, UsageError, WhosinError
 from whosin.models.pack import Models
 from whosin.web.desk import Desk
 from whosin.web.guard import Guard, Keys
-from whosin.web.routes import decisions, files, people, scanning, uploads
+from whosin.web.routes import decisions, files, people, scanning, sharing, uploads
 
 
 def create_app(desk: Desk, keys: Keys, host: str = "127.0.0.1") -> FastAPI:
@@ -40,7 +40,7 @@ def create_app(desk: Desk, keys: Keys, host: str = "127.0.0.1") -> FastAPI:
     app.state.desk = desk
     # The guard checks the token; this only tells the OpenAPI document.
     documented = [Depends(HTTPBearer(auto_error=False))]
-    for module in (people, decisions, files, uploads, scanning):
+    for module in (people, decisions, files, sharing, uploads, scanning):
         app.include_router(module.router, prefix="/api", dependencies=documented)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     app.add_middleware(Guard, keys=keys, host=host)
