@@ -3,13 +3,15 @@
 import re
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from tests import clips
 from tests.parties import NOON, faceless, save_taken
-from tests.support import BIDEN, COLLINS, SAMPLES, SPEECH, person_in
+from tests.support import BIDEN, COLLINS, SAMPLES, SPEECH, TWO_PEOPLE, encoded, head, person_in
+from tests.synthetic import add_photos, looks
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
@@ -26,7 +28,8 @@ def browser():
 def page(browser, server):
     page, faults = browser.new_page(base_url=str(server.base_url)), []
     page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda r: r.url.startswith(str(server.base_url)) or faults.append(r.url))
+    ours = str(server.base_url), f"blob:{server.base_url}"
+    page.on("request", lambda r: r.url.startswith(ours) or faults.append(r.url))
     page.goto(f"/#token={server.token}")
     yield page
     page.close()
@@ -95,8 +98,8 @@ def test_review_by_keyboard_merge_and_tag(page, library):
     assert [(p.name, p.hidden) for p in library.people()[:2]] == [("Barack", False), (None, True)]
 
     page.goto("/#/people?shelf=passing")
-    page.get_by_label("Select Person 3").check()
-    page.get_by_role("link", name="Person 4").click()
+    page.locator(".tile input").first.check()
+    page.locator(".tile a").last.click()
     press(page, "Merge")
     expect(page.get_by_text("Nobody here")).to_be_visible()
 
@@ -145,3 +148,40 @@ def test_confirm_someone_who_is_turned_away_and_add_a_person(page, library, tmp_
     give_name(page, "Dan")
     expect(page.locator(".present")).to_contain_text("Dan")
     expect(page.locator(".layer")).not_to_contain_text("Dan")
+
+
+def test_the_place_in_a_long_grid_outlasts_a_decision_and_a_visit(page, library):
+    rng = np.random.default_rng(0)
+    add_photos(library.file, looks(rng, 150), jpeg=encoded(head(BIDEN, 64), "JPEG"))
+    library.settle()
+    page.goto("/#/people?shelf=passing")
+    tiles = page.locator(".tile")
+    for count in (60, 120):
+        tiles.nth(count - 1).scroll_into_view_if_needed()
+    tiles.nth(140).get_by_role("link").click()
+    expect(page.get_by_role("button", name="Forget")).to_be_visible()
+    page.go_back()
+    expect(tiles.nth(140)).to_be_in_viewport()
+    tiles.nth(140).get_by_role("checkbox").check()
+    press(page, "Hide")
+    expect(tiles).to_have_count(149)
+    expect(tiles.nth(140)).to_be_in_viewport()
+
+
+def test_step_through_a_persons_photos_and_share_one_with_the_others_blurred(page, library):
+    library.scan(BIDEN, TWO_PEOPLE)
+    joe = library.name(person_in(library, BIDEN.name).id, "Joe")
+    page.goto(f"/#/person/{joe.id}")
+    page.get_by_role("link", name=BIDEN.name, exact=True).click()
+    expect(page.locator(".step")).to_have_count(1)
+    page.keyboard.press("ArrowRight" if page.locator(".next").count() else "ArrowLeft")
+    expect(page.get_by_role("heading", level=1)).to_have_text(TWO_PEOPLE.name)
+
+    press(page, "Blur faces…")
+    page.get_by_role("dialog").get_by_label("Joe").check()
+    press(page, "Blur")
+    with page.expect_download() as download:
+        press(page, "Download")
+    assert [hit.name for hit in library.find(download.value.path()) if hit.person] == ["Joe"]
+    page.go_back()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Joe")

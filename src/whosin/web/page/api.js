@@ -41,6 +41,7 @@ async function request(method, path, query, body) {
   }).catch(() => {
     throw new Refusal("whosin does not answer. Is it still running?");
   });
+  if (response.headers.get("Content-Type")?.startsWith("image/")) return response.blob();
   const result = await response.json().catch(() => null);
   if (!response.ok) throw new Refusal(result?.detail ?? response.statusText, response.status);
   return result;

@@ -19,7 +19,9 @@ export function h(selector, properties = {}, ...children) {
 export const button = (text, onclick, kind = "plain") => h(`button.${kind}`, { type: "button", onclick }, text);
 export const label = (person) => person.name ?? `Person ${person.id}`;
 export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString()} ${count === 1 ? one : many}`;
+export const percent = (share) => `${100 * share}%`;
 export const fileName = (path) => path.split(/[/\\]/).pop();
+export const day = (date, parts = { dateStyle: "long" }) => new Date(`${date.slice(0, 10)}T12:00`).toLocaleDateString(undefined, parts);
 export const sceneLink = (seen) => `#/media/${seen.media}${seen.start == null ? "" : `?t=${seen.start}`}`;
 
 export function clock(seconds) {
@@ -33,7 +35,14 @@ export const face = (appearance) =>
 export const heading = (title, note, ...actions) =>
   h("header", {}, h("", {}, h("h1", {}, title), note && h("p.note", {}, note)), h(".actions", {}, ...actions));
 
-export const empty = (title, text, action) => h(".empty", {}, h("h2", {}, title), h("p.note", {}, text), action);
+export function icon(name) {
+  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  use.setAttribute("href", `icons.svg#${name}`);
+  svg.append(use);
+  return svg;
+}
+
+export const empty = (symbol, title, text, action) => h(".empty", {}, icon(symbol), h("h2", {}, title), h("p.note", {}, text), action);
 export const addFolderLink = () => h("a.button.primary", { href: "#/folders" }, "Add a folder");
 
 export function evidence(seen) {
@@ -43,18 +52,19 @@ export function evidence(seen) {
   return `by ${seen.evidence}${seen.confirmed ? " ✓" : ""}`;
 }
 
-/** A grid that asks `more(offset)` for its next tiles whenever its end comes into view. */
-export async function growingGrid(kind, more) {
-  const grid = h(`.grid.${kind}`, {}, await more(0));
-  const watcher = new IntersectionObserver(async ([entry]) => {
-    if (!entry.isIntersecting) return;
-    watcher.disconnect();
-    const tiles = await more(grid.children.length);
-    grid.append(...tiles);
-    if (tiles.length) watcher.observe(grid.lastChild);
-  });
-  if (grid.lastChild) watcher.observe(grid.lastChild);
-  return grid;
+export const personChip = (person, note) =>
+  h("a.person", { href: `#/person/${person.id}` }, face(person.appearances[0].id), h("span", {}, label(person), h("span.note", {}, note)));
+
+/** Run `actions[key]` on each plain key press that is not meant for a control, until `signal`. */
+export function onKeys(actions, signal) {
+  const listener = (event) => {
+    const action = actions[event.key.toLowerCase()];
+    const isTaken = document.querySelector("dialog") || event.target.matches(event.key === " " ? "input, button" : "input");
+    if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+    event.preventDefault();
+    action();
+  };
+  addEventListener("keydown", listener, { signal });
 }
 
 let toastTimer;

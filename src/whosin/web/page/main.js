@@ -2,6 +2,7 @@
 
 import { get, remove, setToken, signIn } from "./api.js";
 import { button, counted, empty, field, h, refresh, toast, undo } from "./dom.js";
+import { startAfresh } from "./grid.js";
 import { folders } from "./views/folders.js";
 import { media } from "./views/media.js";
 import { people } from "./views/people.js";
@@ -13,16 +14,21 @@ import { search } from "./views/search.js";
 const VIEWS = { folders, media, people, person, photos, review, search };
 const SECTIONS = { person: "people", media: "photos" };
 const main = document.querySelector("main");
+const scrolls = new Map();
 let leaving = new AbortController();
 
 async function show({ isNew }) {
+  // Only an entry that Back or Forward leads to has been marked.
+  const isReturn = history.state?.wasShown;
+  history.replaceState({ wasShown: true }, "");
+  if (isNew && !isReturn) startAfresh();
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const url = new URL(location.hash.slice(1) || "/people", location.origin);
   const [, name, id] = url.pathname.split("/");
   const view = Object.hasOwn(VIEWS, name) ? VIEWS[name] : people;
   const content = await view({ id: Number(id), query: url.searchParams, signal }).catch((error) =>
-    error.status === 401 ? tokenForm() : empty("That did not work", error.message),
+    error.status === 401 ? tokenForm() : empty("warning", "That did not work", error.message),
   );
   if (signal.aborted) return;
   main.replaceChildren(...[content].flat().filter(Boolean));
@@ -31,7 +37,7 @@ async function show({ isNew }) {
   }
   document.title = `${main.querySelector("h1")?.textContent ?? "whosin"} · whosin`;
   if (isNew) {
-    scrollTo(0, 0);
+    scrollTo(0, isReturn ? scrolls.get(location.href) : 0);
     main.focus({ preventScroll: true });
   }
 }
@@ -43,7 +49,7 @@ function tokenForm() {
     location.reload();
   };
   const form = h("form.row", { onsubmit }, field("Token", { name: "token", type: "password", required: true }), h("button.primary", {}, "Open"));
-  return empty("This library is private", "Open the link that `whosin serve` printed, or give its token.", form);
+  return empty("lock", "This library is private", "Open the link that “whosin serve” printed, or give its token.", form);
 }
 
 let isWatching = false;
@@ -85,7 +91,11 @@ addEventListener("scan", async () => {
   toast(state.error ?? `Read ${counted(report.scanned, "file")}.`, why);
   refreshPeople();
 });
-addEventListener("hashchange", () => signIn().then(() => show({ isNew: true })));
+addEventListener("hashchange", async (event) => {
+  scrolls.set(event.oldURL, scrollY);
+  await signIn();
+  await show({ isNew: true });
+});
 addEventListener("refresh", () => show({ isNew: false }));
 addEventListener("unhandledrejection", (event) => toast(event.reason.message));
 addEventListener("keydown", (event) => {
@@ -93,6 +103,7 @@ addEventListener("keydown", (event) => {
 });
 document.getElementById("undo").onclick = undo;
 
+history.scrollRestoration = "manual";
 await signIn();
 await show({ isNew: false });
 watchScan().catch(() => {});

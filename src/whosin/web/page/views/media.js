@@ -1,26 +1,26 @@
 // A photo or a video with its boxes. Dragging over it tags someone.
 
 import { get, link } from "../api.js";
-import { ask, button, clock, decide, evidence, face, field, fileName, h, heading, label, nameField } from "../dom.js";
+import { ask, button, day, decide, evidence, face, field, fileName, h, heading, icon, label, nameField, onKeys, percent, personChip, toast } from "../dom.js";
+import { neighbours } from "../grid.js";
+import { boxAt, colourOf, timeline, videoPlayer } from "../player.js";
 import { rename } from "./people.js";
 import { corrections } from "./person.js";
 
-const percent = (share) => `${100 * share}%`;
-
 export async function media({ id, query, signal }) {
-  const scene = await get(`media/${id}`);
+  const [scene, [previous, next]] = await Promise.all([get(`media/${id}`), neighbours(id)]);
   const everyone = scene.people.flatMap((person) => person.appearances.map((seen) => ({ person, seen })));
   // Small boxes lie on large ones, so that all can be clicked.
   const height = ({ seen }) => seen.box[3] - seen.box[1];
   everyone.sort((a, b) => height(b) - height(a));
   const layer = h(".layer");
-  const stage = h(".stage", { style: { aspectRatio: scene.width / scene.height, maxWidth: `${((scene.media.is_video ? 50 : 72) * scene.width) / scene.height}vh` } }, layer);
+  const stage = h(".stage", { style: { aspectRatio: scene.width / scene.height, maxWidth: `${((scene.media.is_video ? 54 : 72) * scene.width) / scene.height}vh` } }, layer);
   const player = scene.media.is_video ? videoPlayer(scene, stage, Number(query.get("t")), signal) : null;
   if (!player) stage.prepend(h("img", { src: link(`media/${id}/picture`), alt: fileName(scene.media.path), draggable: false }));
 
   const isBoxless = ({ seen }) => seen.evidence === "user" && !player && `${seen.box}` === `0,0,${scene.width},${scene.height}`;
   const boxed = everyone.filter((one) => !isBoxless(one));
-  const boxes = boxed.map((one) => boxOf(one, player));
+  const boxes = boxed.map((one) => boxOf(one, scene, player));
   layer.append(...boxes);
   const place = (time) =>
     boxed.forEach(({ seen }, index) => {
@@ -31,105 +31,34 @@ export async function media({ id, query, signal }) {
   place(player?.time);
   allowTagging(layer, scene, player);
 
-  const actions = player ? ["srt", "edl"].map((format) => h("a.button.plain", { href: link("export", { format, video: id }) }, format === "srt" ? "Subtitles" : "Markers")) : [button("Add a person", () => tag(scene, null, null))];
-  const note = `${scene.media.date.slice(0, 10)} · Click a box to correct it, or drag to tag someone.`;
+  const actions = player ? ["srt", "edl"].map((format) => h("a.button.plain", { href: link("export", { format, video: id }) }, format === "srt" ? "Subtitles" : "Markers")) : [button("Add a person", () => tag(scene, null, null)), button("Blur faces…", () => blur(scene))];
+  const note = `${day(scene.media.date)} · Click a box to correct it, or drag to tag someone.`;
   return [
     heading(fileName(scene.media.path), note, ...actions, h("a.button.plain", { href: link(`media/${id}/original`) }, "Download")),
-    stage,
+    h(".viewer", {}, step("previous", previous, "arrowleft", signal), stage, step("next", next, "arrowright", signal)),
     player?.controls,
     player ? timeline(scene, player) : h(".row.present", {}, everyone.map(({ person, seen }) => personChip(person, evidence(seen)))),
   ];
 }
 
-function boxOf(one, player) {
-  const isBody = one.seen.evidence === "body";
-  const text = `${label(one.person)}${isBody ? "?" : ""}`;
-  return h(`button.box${isBody ? ".body" : ""}`, { onclick: () => correct(one, player) }, h("span", {}, text));
+/** A step replaces the address, so that Back leads to the grid. */
+function step(name, address, key, signal) {
+  if (!address) return null;
+  const go = () => location.replace(address);
+  onKeys({ [key]: go }, signal);
+  return h(`button.step.${name}`, { onclick: go, "aria-label": `The ${name} photo` }, icon(name));
 }
 
-const personChip = (person, note) =>
-  h("a.person", { href: `#/person/${person.id}` }, face(person.appearances[0].id), h("span", {}, label(person), h("span.note", {}, note)));
+function boxOf(one, scene, player) {
+  const isBody = one.seen.evidence === "body";
+  const text = `${label(one.person)}${isBody ? "?" : ""}`;
+  const style = player ? { borderColor: colourOf(one.person, scene) } : {};
+  return h(`button.box${isBody ? ".body" : ""}${one.person.name ? "" : ".nameless"}`, { style, onclick: () => correct(one, player) }, h("span", {}, text));
+}
 
 function position(element, [left, top, right, bottom], { width, height }) {
   const shares = { left: left / width, top: top / height, width: (right - left) / width, height: (bottom - top) / height };
   for (const [side, share] of Object.entries(shares)) element.style[side] = percent(share);
-}
-
-function boxAt(rows, time) {
-  const next = rows.findIndex((row) => row[0] > time);
-  if (next <= 0) return rows.at(next).slice(1, 5);
-  const [before, after] = [rows[next - 1], rows[next]];
-  const share = (time - before[0]) / (after[0] - before[0]);
-  return [1, 2, 3, 4].map((column) => before[column] + share * (after[column] - before[column]));
-}
-
-/** Plays the original or, if the browser cannot, shows the frame at each time that is sought. */
-function videoPlayer(scene, stage, start, signal) {
-  const path = `media/${scene.media.id}`;
-  const video = h("video", { src: link(`${path}/original`), playsInline: true, preload: "auto" });
-  const still = h("img", { alt: "", draggable: false });
-  const play = button("Play", () => (video.paused ? video.play() : video.pause()), "primary");
-  const slider = h("input", { type: "range", max: scene.seconds, step: "any", "aria-label": "Time", oninput: () => player.seek(Number(slider.value)) });
-  const readout = h("span.note");
-  const moved = (time) => {
-    player.time = slider.value = time;
-    readout.textContent = `${clock(time)} / ${clock(scene.seconds)}`;
-    for (const watcher of player.watchers) watcher(time);
-  };
-  const player = {
-    time: start,
-    watchers: [],
-    controls: h(".controls", {}, play, slider, readout),
-    seek(time) {
-      if (play.disabled) still.src = link(`${path}/picture`, { time, side: 1280 });
-      else video.currentTime = time;
-      moved(time);
-    },
-    /** Keep the place when the view is drawn again after a decision. */
-    hold() {
-      video.pause();
-      history.replaceState(null, "", `#/${path}?t=${player.time}`);
-    },
-  };
-  const showStills = () => {
-    video.replaceWith(still);
-    Object.assign(play, { disabled: true, textContent: "Stills only" });
-    player.seek(player.time);
-  };
-  const follow = () => {
-    moved(video.currentTime);
-    if (!video.paused) requestAnimationFrame(follow);
-  };
-  video.onerror = showStills;
-  // A browser that lacks the codec may play the sound alone.
-  video.onloadedmetadata = () => (video.videoWidth ? player.seek(player.time) : showStills());
-  video.onplay = video.onpause = () => {
-    play.textContent = video.paused ? "Play" : "Pause";
-    follow();
-  };
-  signal.addEventListener("abort", () => video.pause());
-  stage.prepend(video);
-  moved(start);
-  return player;
-}
-
-function timeline(scene, player) {
-  const rows = scene.people.map((person) => {
-    const spans = person.appearances.map((seen) =>
-      h("button.span", {
-        title: `${clock(seen.start)}–${clock(seen.end)}, ${evidence(seen)}`,
-        "aria-label": `${label(person)} from ${clock(seen.start)}`,
-        style: { left: percent(seen.start / scene.seconds), width: percent((seen.end - seen.start) / scene.seconds) },
-        onclick: () => player.seek(seen.start + 0.001),
-      }),
-    );
-    return [personChip(person, clock(person.screen_time)), h(".lane", {}, spans)];
-  });
-  const element = h(".timeline", {}, rows.flat());
-  const mark = (time) => element.style.setProperty("--now", percent(time / scene.seconds));
-  player.watchers.push(mark);
-  mark(player.time);
-  return element;
 }
 
 function correct({ person, seen }, player) {
@@ -164,6 +93,19 @@ function allowTagging(layer, scene, player) {
       drawn.remove();
     };
   };
+}
+
+async function blur(scene) {
+  const choices = scene.people.map((person) =>
+    h("label.choice.person", {}, h("input", { type: "checkbox", name: person.id }), face(person.appearances[0].id), label(person)),
+  );
+  const chosen = await ask("Who stays visible?", [h("p.note", {}, "Every other face is covered, in a copy."), ...choices], "Blur");
+  if (!chosen) return;
+  toast("Blurring…");
+  const href = URL.createObjectURL(await get(`media/${scene.media.id}/blurred`, { except: Object.keys(chosen) }));
+  const result = [h("img", { src: href, alt: "The blurred copy" }), h("p.note", {}, "A face that was not found is not covered.")];
+  const download = fileName(scene.media.path).replace(/(\.\w+)?$/, "-blurred.jpg");
+  if (await ask("Look before you share it", result, "Download")) h("a", { href, download }).click();
 }
 
 async function tag(scene, box, player) {

@@ -1,5 +1,6 @@
 import { get } from "../api.js";
-import { addFolderLink, ask, askName, button, counted, decide, empty, face, growingGrid, h, heading, label, nameField } from "../dom.js";
+import { addFolderLink, ask, askName, button, counted, decide, empty, face, h, heading, label, nameField } from "../dom.js";
+import { growingGrid } from "../grid.js";
 import { Selection } from "../selection.js";
 
 const SHELVES = { regular: "People", passing: "Seen once", hidden: "Hidden" };
@@ -12,9 +13,7 @@ const NOTES = {
 export async function people({ query }) {
   const shelf = query.get("shelf") ?? "regular";
   const selection = new Selection((cards) => actions(cards, shelf));
-  const grid = await growingGrid("people", async (offset) =>
-    (await get("cards", { shelf, offset, limit: 60 })).map((card) => tile(card, selection)),
-  );
+  const grid = await growingGrid("people", (offset, limit) => get("cards", { shelf, offset, limit }), (card) => tile(card, selection));
   const tabs = Object.entries(SHELVES).map(([key, text]) =>
     h("a", { href: key === "regular" ? "#/people" : `#/people?shelf=${key}`, ariaCurrent: key === shelf ? "page" : null }, text),
   );
@@ -23,11 +22,11 @@ export async function people({ query }) {
 }
 
 async function nobody(shelf) {
-  if (shelf !== "regular") return empty("Nobody here", NOTES[shelf]);
+  if (shelf !== "regular") return empty("people", "Nobody here", NOTES[shelf]);
   if ((await get("cards", { shelf: "passing", limit: 1 })).length) {
-    return empty("Nobody is seen twice yet", "Faces that were found only once are under Seen once.");
+    return empty("people", "Nobody is seen twice yet", "Faces that were found only once are under Seen once.");
   }
-  return empty("No people yet", "Choose a folder of photos or videos. They are only read, and nothing leaves this machine.", addFolderLink());
+  return empty("people", "No people yet", "Choose a folder of photos or videos. They are only read, and nothing leaves this machine.", addFolderLink());
 }
 
 function finder() {
@@ -51,7 +50,7 @@ export async function rename(person) {
 function tile(card, selection) {
   const link = h("a", { href: `#/person/${card.id}`, "aria-label": label(card) }, face(card.cover));
   const name = button(card.name ?? "Add a name", () => rename(card), card.name ? "name" : "name.link");
-  return selection.tile(card, label(card), link, name, h("span.note", {}, counted(card.count, "time")));
+  return selection.tile(card, label(card), link, name, h("span.note", {}, counted(card.count, "appearance")));
 }
 
 function actions(cards, shelf) {

@@ -1,5 +1,6 @@
 import { get, post } from "../api.js";
-import { ask, askName, button, clock, counted, decide, empty, evidence, face, field, fileName, growingGrid, h, heading, label, sceneLink, toast } from "../dom.js";
+import { ask, askName, button, clock, counted, day, decide, empty, evidence, face, field, fileName, h, heading, label, sceneLink, toast } from "../dom.js";
+import { growingGrid } from "../grid.js";
 import { Selection } from "../selection.js";
 import { rename } from "./people.js";
 
@@ -7,11 +8,11 @@ export async function person({ id }) {
   const person = await get(`people/${id}`);
   const { appearances } = person;
   const selection = new Selection((chosen) => corrections(person, chosen));
-  const grid = await growingGrid("faces", (offset) => appearances.slice(offset, offset + 120).map((seen) => tile(seen, selection)));
+  const grid = await growingGrid("faces", (offset, limit) => appearances.slice(offset, offset + limit), (seen) => tile(seen, selection));
   const facts = [
     counted(appearances.length, "appearance"),
     person.screen_time && `${clock(person.screen_time)} on screen`,
-    person.born && `born ${person.born}`,
+    person.born && `born ${day(person.born)}`,
     person.hidden && "hidden",
   ];
   const top = heading(
@@ -24,7 +25,7 @@ export async function person({ id }) {
     button("Forget", () => forget(person), "danger"),
   );
   top.prepend(face(appearances[0]?.id));
-  return [top, grid.firstChild ? grid : empty("No appearances", "Their faces have gone to other people, or their files are gone."), selection.bar];
+  return [top, grid.firstChild ? grid : empty("people", "No appearances", "Their faces have gone to other people, or their files are gone."), selection.bar];
 }
 
 function tile(seen, selection) {

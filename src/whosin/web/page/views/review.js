@@ -1,7 +1,7 @@
 // One question at a time, answered by keyboard.
 
 import { get } from "../api.js";
-import { askName, button, counted, decide, empty, face, h, heading } from "../dom.js";
+import { askName, button, counted, decide, empty, face, h, heading, onKeys } from "../dom.js";
 
 const SHOWN = 12;
 const skipped = new Set();
@@ -10,16 +10,18 @@ const key = (question) => `${question.appearances[0]} ${question.proposal?.id}`;
 export async function review({ signal }) {
   const panel = h("section.question", { "aria-live": "polite" });
   let queue = [];
-  let answers = {};
+  let asking = new AbortController();
 
   async function next() {
-    answers = {};
+    asking.abort();
+    asking = new AbortController();
     if (!queue.length) queue = (await get("questions", { count: Math.min(20 + skipped.size, 1000) })).filter((one) => !skipped.has(key(one)));
     const question = queue.shift();
-    if (!question) return panel.replaceChildren(empty("Nothing to review", "New questions come with new photos and new names."));
+    if (!question) return panel.replaceChildren(empty("review", "Nothing to review", "New questions come with new photos and new names."));
     const excluded = new Set();
-    answers = answersTo(question, excluded, next);
+    const answers = answersTo(question, excluded, next);
     const buttons = Object.entries(answers).map(([shortcut, [text, run]], index) => {
+      onKeys({ [shortcut]: () => answer(run) }, AbortSignal.any([signal, asking.signal]));
       const element = button(text, () => answer(run), index ? "plain" : "primary");
       element.append(h("kbd", { ariaHidden: "true" }, shortcut.toUpperCase()));
       return element;
@@ -38,13 +40,6 @@ export async function review({ signal }) {
     }
   }
 
-  const onKey = (event) => {
-    const chosen = answers[event.key.toLowerCase()];
-    if (!chosen || event.ctrlKey || event.metaKey || event.altKey || event.repeat || document.querySelector("dialog")) return;
-    event.preventDefault();
-    answer(chosen[1]);
-  };
-  addEventListener("keydown", onKey, { signal });
   await next();
   return [heading("Review", "The answers that put the most faces right come first."), panel];
 }

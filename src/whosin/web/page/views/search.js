@@ -1,10 +1,10 @@
 import { post } from "../api.js";
-import { clock, empty, face, fileName, h, heading, sceneLink } from "../dom.js";
+import { clock, empty, face, fileName, h, heading, icon, sceneLink } from "../dom.js";
 
 export async function search({ signal }) {
   const results = h("section", { "aria-live": "polite" });
   const input = h("input", { type: "file", accept: "image/*,.heic", onchange: () => run(input.files[0]) });
-  const zone = h("label.drop", {}, h("strong", {}, "Drop a photo here, paste it, or choose one"), h("span.note", {}, "It is not kept."), input);
+  const zone = h("label.drop", {}, icon("photos"), h("strong", {}, "Drop a photo here, paste it, or choose one"), h("span.note", {}, "It is not kept."), input);
 
   const isPiece = h("input", { type: "checkbox", onchange: () => run(latest) });
   let latest;
@@ -20,9 +20,9 @@ export async function search({ signal }) {
       const [people, faces] = [await post("find", form, { partial }), await post("find", form, { faces: true, top: 12, partial })];
       const picture = await createImageBitmap(file).catch(() => null);
       const rows = people.map((hit) => row(hit, faces.filter((other) => other.appearance && `${other.box}` === `${hit.box}`), picture));
-      results.replaceChildren(...(rows.length ? rows : [empty("No face was found", "Try a photo in which the face is larger or clearer.")]));
+      results.replaceChildren(...(rows.length ? rows : [empty("search", "No face was found", "Try a photo in which the face is larger or clearer.")]));
     } catch (error) {
-      results.replaceChildren(empty("That photo cannot be used", error.message));
+      results.replaceChildren(empty("warning", "That photo cannot be used", error.message));
     }
   }
 
