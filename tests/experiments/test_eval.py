@@ -178,6 +178,15 @@ def test_a_table_of_scores_is_its_own_result_and_others_match_by_name(command, w
     assert command("eval", "verification", table, other, "--json").lines[0]["auc"] == 1
 
 
+def test_the_threshold_for_a_rate_keeps_to_it(command, write):
+    rows = [f"0,{score / 100}" for score in range(100)] + ["1,0.955", "1,0.5"]
+    table = write("scores.csv", "\n".join(["same,score", *rows]))
+    (line,) = command("eval", "verification", table, "--fpr", 0.04, "--fpr", 1e-3, "--json").lines
+    assert picked(line, "threshold@fpr=0.04", "threshold@fpr=0.001") == [0.955, None]
+    (line,) = command("eval", "verification", table, "--threshold", 0.955, "--json").lines
+    assert picked(line, "fpr", "fnr") == [0.04, 0.5]
+
+
 def test_a_folder_per_person_serves_three_kinds(command, people, tmp_path):
     (pairs,) = command("eval", "verification", people, "--json").lines
     assert picked(pairs, "same_pairs", "different_pairs", "fnr", "fpr") == [2, 9, 0.5, 0]

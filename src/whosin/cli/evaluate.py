@@ -17,9 +17,9 @@ commands = typer.Typer(
 Truth = Annotated[str, Argument(metavar="TRUTH", help="The labels: a file or a folder.")]
 Results = Annotated[
     list[str] | None,
-    Argument(metavar="[RESULT...]", help="Other systems' output. [default: run whosin itself]"),
+    Argument(metavar="RESULT", help="Other systems' output. [default: run whosin itself]"),
 ]
-NeededResults = Annotated[list[str], Argument(metavar="RESULT...", help="The systems' output.")]
+NeededResults = Annotated[list[str], Argument(metavar="RESULT", help="The systems' output.")]
 Packs = Annotated[
     list[str] | None,
     Option(metavar="NAME|FOLDER", help="A pack to run beside the results. Repeatable."),
@@ -35,6 +35,9 @@ Labels = Annotated[
     str | None, Option(metavar="FILE", help="A table of more labels per photo, for --by.")
 ]
 Report = Annotated[Path | None, Option(metavar="FILE", help="Write one self-contained HTML page.")]
+FalsePositiveRates = Annotated[
+    list[float] | None, Option("--fpr", help="A false-positive rate. Repeatable.")
+]
 Iou = Annotated[float, Option(help="The least overlap of a match.")]
 
 
@@ -65,9 +68,7 @@ def verification(
     results: Results = None,
     images: Images = None,
     threshold: Threshold = None,
-    rates: Annotated[
-        list[float] | None, Option("--fpr", help="A false-positive rate. Repeatable.")
-    ] = None,
+    rates: FalsePositiveRates = None,
     all_pairs: Annotated[
         bool, Option("--all-pairs", help="Compare every two of the listed photos.")
     ] = False,
@@ -122,9 +123,7 @@ def partial(
         list[float] | None, Option("--beta", help="DFM's demand for sparseness. Repeatable.")
     ] = None,
     whole: Annotated[float, Option(help="The share of the probes to leave whole.")] = 0,
-    rates: Annotated[
-        list[float] | None, Option("--fpr", help="A false-positive rate. Repeatable.")
-    ] = None,
+    rates: FalsePositiveRates = None,
     models: Packs = None,
     by: By = None,
     labels: Labels = None,

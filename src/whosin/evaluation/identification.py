@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whosin.columns import Columns
 from whosin.evaluation.measures import mean
 from whosin.geometry import unit
 
@@ -11,7 +12,7 @@ _PROBES_AT_ONCE, _DISTRACTORS_AT_ONCE = 512, 16_384
 
 
 @dataclass(frozen=True)
-class Searches:
+class Searches(Columns):
     """What each probe's search returned."""
 
     enrolled: np.ndarray
@@ -21,9 +22,6 @@ class Searches:
     mate_scores: np.ndarray
     rival_scores: np.ndarray
     """The best score of any other person. NaN if the probe has no face."""
-
-    def __getitem__(self, rows: np.ndarray) -> "Searches":
-        return Searches(*(column[rows] for column in vars(self).values()))
 
     def cmc(self, rank: int) -> float | None:
         """The share of enrolled probes whose person is within `rank`."""

@@ -12,6 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array, csgraph
 
 from whosin.box_tables import TrackBoxes
+from whosin.columns import Columns
 from whosin.evaluation.measures import Measures, codes, mean, ratio, rows_by_key
 from whosin.geometry import paired_iou
 
@@ -21,15 +22,12 @@ _PAIRS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
-class _Overlaps:
+class _Overlaps(Columns):
     """Pairs of a true and a found box in one frame, in the order of the true boxes."""
 
     true: np.ndarray
     found: np.ndarray
     iou: np.ndarray
-
-    def __getitem__(self, rows: np.ndarray) -> "_Overlaps":
-        return _Overlaps(self.true[rows], self.found[rows], self.iou[rows])
 
 
 @dataclass(frozen=True)
@@ -110,9 +108,8 @@ def _overlaps(truth: TrackBoxes, found: TrackBoxes, least_iou: float) -> _Overla
         near = (true_x[0, true] < found_x[1, other]) & (found_x[0, other] < true_x[1, true])
         true, other = true[near], other[near]
         values = paired_iou(truth.boxes[true], found.boxes[other])
-        kept = values >= least_iou - _EPSILON
-        parts.append((true[kept], other[kept], values[kept]))
-    return _Overlaps(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.append(_Overlaps(true, other, values)[values >= least_iou - _EPSILON])
+    return _Overlaps.joined(parts)
 
 
 def _is_unrivalled(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ A pair is accepted if its score is at least the threshold. A NaN score means tha
 found, which counts against the system.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,6 +51,10 @@ class Roc:
 
     def threshold_at(self, fpr: float) -> float:
         return float(self.thresholds[self.fpr <= fpr][-1])
+
+    def measures(self, rates: Sequence[float]) -> Measures:
+        at_rates = {f"tpr@fpr={rate:g}": self.tpr_at(rate) for rate in rates}
+        return {"auc": self.auc(), "eer": self.eer()} | at_rates
 
     def errors_at(self, threshold: float) -> Measures:
         point = np.flatnonzero(self.thresholds >= threshold)[-1]

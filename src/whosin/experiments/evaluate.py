@@ -11,6 +11,7 @@ import numpy as np
 
 from whosin.errors import UsageError
 from whosin.evaluation.measures import Measures, intervals
+from whosin.experiments.pair_scores import holds_scores
 from whosin.experiments.piece_methods import methods
 from whosin.experiments.systems import System
 from whosin.experiments.trial import Settings, Trial
@@ -22,7 +23,7 @@ from whosin.experiments.trials.partial import PartialTrial
 from whosin.experiments.trials.people import people_trial
 from whosin.experiments.trials.pulse import PulseTrial
 from whosin.experiments.trials.tracking import TrackingTrial
-from whosin.experiments.trials.verification import holds_scores, verification_trial
+from whosin.experiments.trials.verification import verification_trial
 from whosin.formats.photo_names import positions
 from whosin.formats.table import PATH, column_name, read_table
 from whosin.media.walk import existing_paths

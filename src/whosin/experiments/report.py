@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from whosin.errors import ImageError, UsageError
+from whosin.errors import ImageError
 from whosin.experiments import tables
+from whosin.experiments.curves import Curve
 from whosin.experiments.evaluate import Evaluation
-from whosin.experiments.trial import Curve, Glimpse, Mistake
+from whosin.experiments.trial import Glimpse, Mistake
+from whosin.media.output import new_file
 from whosin.media.photo import Photo
 from whosin.paths import File
 from whosin.render.boxes import close_up
@@ -25,9 +27,6 @@ def write_report(evaluations: Sequence[Evaluation], file: File) -> None:
     """Write the measures, the systems' curves laid over each other, and their worst mistakes."""
     import jinja2
 
-    file = Path(file)
-    if file.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"The report {file} must end in .html.")
     plots: dict[str, list[tuple[str, Curve]]] = defaultdict(list)
     for one in evaluations:
         for curve in one.trial.curves():
@@ -43,11 +42,8 @@ def write_report(evaluations: Sequence[Evaluation], file: File) -> None:
         mistakes=lambda evaluation: _by_kind(evaluation.trial.mistakes()),
         pictures=lambda mistake: filter(None, map(_picture, mistake.glimpses)),
     )
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(page, "utf-8", errors="backslashreplace")
-    except OSError as error:
-        raise UsageError(f"{file} cannot be written: {error.strerror}.") from error
+    with new_file(file, (".html", ".htm"), [], overwrite=True) as draft:
+        draft.write_text(page, "utf-8", errors="backslashreplace")
 
 
 def _by_kind(mistakes: list[Mistake]) -> dict[str, list[Mistake]]:

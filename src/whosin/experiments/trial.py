@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whosin.evaluation.measures import Measures
+from whosin.experiments.curves import Curve
 from whosin.types import Box, Progress
 
 MISTAKES_SHOWN = 12
@@ -31,15 +32,6 @@ class Settings:
     betas: Sequence[float] = ()
     whole: float = 0
     progress: Progress | None = None
-
-
-class Curve(NamedTuple):
-    title: str
-    x_label: str
-    y_label: str
-    x: np.ndarray
-    y: np.ndarray
-    log_x: bool = False
 
 
 class Glimpse(NamedTuple):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageFont
 
-from whosin.errors import UsageError
+from whosin.media.output import new_file
 
 # Pillow's own font has few accents and no other scripts.
 _SYSTEM_FONTS = ("Arial Unicode.ttf", "segoeui.ttf", "DejaVuSans.ttf", "NotoSans-Regular.ttf")
@@ -21,10 +21,5 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 def save(picture: Image.Image, file: Path) -> None:
-    if file.suffix.lower() not in (".jpg", ".jpeg", ".png"):
-        raise UsageError(f"{file} must end in .jpg or .png.")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        picture.save(file, quality=90)
-    except OSError as error:
-        raise UsageError(f"{file} cannot be written: {error.strerror or error}.") from error
+    with new_file(file, (".jpg", ".jpeg", ".png"), [], overwrite=True) as draft:
+        picture.save(draft, quality=90)

@@ -13,8 +13,9 @@ from whosin.errors import DataError
 from whosin.evaluation import attributes
 from whosin.evaluation.attributes import NO_ANSWER
 from whosin.evaluation.measures import Measures, mean
+from whosin.experiments.curves import Curve, error_curve
 from whosin.experiments.systems import System, located
-from whosin.experiments.trial import Curve, Glimpse, Mistake, Settings, Trial, worst
+from whosin.experiments.trial import Glimpse, Mistake, Settings, Trial, worst
 from whosin.formats.photo_names import ABSENT
 from whosin.formats.table import PATH, Table, read_table
 from whosin.traits import AnalyzedFace
@@ -85,9 +86,8 @@ class AttributesTrial(Trial):
         if "age" not in self._pairs:
             return []
         true, given = self._pairs["age"]
-        errors = np.sort(attributes.age_errors(true, given)[_is_known(true)])
-        shares = np.arange(1, len(errors) + 1) / len(errors)
-        return [Curve("Cumulative score", "Error in years", "Share of faces", errors, shares)]
+        errors = attributes.age_errors(true, given)[_is_known(true)]
+        return [error_curve("Cumulative score", "Error in years", "Share of faces", errors)]
 
     def mistakes(self) -> list[Mistake]:
         mistakes = []

@@ -10,16 +10,9 @@ from whosin.datasets.faces import read_faces
 from whosin.evaluation import detection
 from whosin.evaluation.detection import FALSE, Sweep
 from whosin.evaluation.measures import Measures
+from whosin.experiments.curves import Curve
 from whosin.experiments.systems import System, located
-from whosin.experiments.trial import (
-    Curve,
-    Glimpse,
-    Mistake,
-    Settings,
-    Trial,
-    unsupported_rates,
-    worst,
-)
+from whosin.experiments.trial import Glimpse, Mistake, Settings, Trial, unsupported_rates, worst
 from whosin.geometry import longer_sides
 
 _FDDB_FALSE_POSITIVES = (1000, 2000)

@@ -12,9 +12,10 @@ from whosin.api.library import Library
 from whosin.errors import DataError, ImageError
 from whosin.evaluation import grouping
 from whosin.evaluation.measures import Measures, codes
+from whosin.experiments.curves import Curve
 from whosin.experiments.labelled import read_people
 from whosin.experiments.systems import System, existing_photos, located
-from whosin.experiments.trial import Curve, Glimpse, Mistake, Settings, Trial, worst
+from whosin.experiments.trial import Glimpse, Mistake, Settings, Trial, worst
 from whosin.formats.photo_names import ABSENT
 from whosin.formats.results import GroupFile, groups_of_people, read_groups
 from whosin.geometry import areas, iou, prominences

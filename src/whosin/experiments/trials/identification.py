@@ -8,17 +8,10 @@ from whosin.api.batch import list_photos
 from whosin.errors import DataError
 from whosin.evaluation import identification
 from whosin.evaluation.measures import Measures, codes
-from whosin.experiments.labelled import LabelledPhotos, read_people
+from whosin.experiments.curves import Curve, cmc_curve
+from whosin.experiments.labelled import LabelledPhotos, is_first_of_two, read_people
 from whosin.experiments.systems import System, located
-from whosin.experiments.trial import (
-    Curve,
-    Glimpse,
-    Mistake,
-    Settings,
-    Trial,
-    unsupported_rates,
-    worst,
-)
+from whosin.experiments.trial import Glimpse, Mistake, Settings, Trial, unsupported_rates, worst
 from whosin.formats.results import read_embeddings
 
 _RANKS = (1, 5, 10, 50)
@@ -28,7 +21,7 @@ _STRANGERS = "probes who are not enrolled"
 class IdentificationTrial(Trial):
     def __init__(self, truth: Path, system: System, settings: Settings) -> None:
         labelled = read_people(truth)
-        enrolled, people = _gallery_of(labelled, truth), codes(labelled.people)
+        enrolled, people = _gallery_of(labelled), codes(labelled.people)
         super().__init__(
             photos=np.array(labelled.photos)[~enrolled].tolist(),
             blocks=people[~enrolled],
@@ -63,9 +56,7 @@ class IdentificationTrial(Trial):
 
     def curves(self) -> list[Curve]:
         searches = self._searches
-        ranks = np.unique(np.geomspace(1, max(self._gallery_size, 2), 100).astype(int))
-        cmc = np.array([searches.cmc(rank) for rank in ranks], float)
-        curves = [Curve("CMC", "Rank", "Share found", ranks, cmc, log_x=True)]
+        curves = [cmc_curve(searches.ranks[searches.enrolled], self._gallery_size)]
         if strangers := len(searches.stranger_scores()):
             rates = np.geomspace(1 / strangers, 1, 100)
             misses = np.array([searches.fnir_at(rate) for rate in rates], float)
@@ -90,15 +81,10 @@ class IdentificationTrial(Trial):
         )
 
 
-def _gallery_of(labelled: LabelledPhotos, truth: Path) -> np.ndarray:
+def _gallery_of(labelled: LabelledPhotos) -> np.ndarray:
     """Follow a `role` column, or else enrol the first photo of everyone who has two or more."""
     if "role" in labelled.labels:
-        roles = np.char.lower(labelled.labels["role"])
-        for row in np.flatnonzero(~np.isin(roles, ["gallery", "probe"]))[:1]:
-            raise DataError(
-                f"{truth}: the role of {labelled.photos[row]} must be gallery or probe."
-            )
-        return roles == "gallery"
+        return is_first_of_two(labelled.photos, labelled.labels, "role", "gallery", "probe")
     _, first, counts = np.unique(labelled.people, return_index=True, return_counts=True)
     return np.isin(np.arange(len(labelled.people)), first[counts > 1])
 

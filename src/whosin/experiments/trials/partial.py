@@ -11,17 +11,10 @@ from whosin.errors import DataError, ImageError, UsageError
 from whosin.evaluation import verification
 from whosin.evaluation.identification import Searches
 from whosin.evaluation.measures import Measures, codes, mean
+from whosin.experiments.curves import Curve, cmc_curve, roc_curve
 from whosin.experiments.piece_methods import Answer, Enrolled, Method
 from whosin.experiments.systems import System, existing_photos
-from whosin.experiments.trial import (
-    Curve,
-    Glimpse,
-    Mistake,
-    Settings,
-    Trial,
-    unsupported_rates,
-    worst,
-)
+from whosin.experiments.trial import Glimpse, Mistake, Settings, Trial, unsupported_rates, worst
 from whosin.media.photo import Photo
 from whosin.models.pack import Pack
 from whosin.partial import pieces
@@ -116,8 +109,7 @@ class PartialTrial(Trial):
     def measure(self, chosen: np.ndarray) -> Measures:
         searches, roc = self._searches[chosen], self._roc(chosen)
         measures: Measures = {f"cmc@{rank}": searches.cmc(rank) for rank in _RANKS}
-        measures |= {"auc": roc.auc(), "eer": roc.eer()}
-        measures |= {f"tpr@fpr={rate:g}": roc.tpr_at(rate) for rate in self._rates}
+        measures |= roc.measures(self._rates)
         if not np.isnan(self._named).all():
             rightly, wrongly = self._named[chosen].T == 1
             measures["named_rightly"] = mean(rightly[searches.enrolled])
@@ -129,13 +121,9 @@ class PartialTrial(Trial):
         return unsupported_rates("fpr", self._rates, strangers, "pairs of strangers")
 
     def curves(self) -> list[Curve]:
-        ranks = np.unique(np.geomspace(1, max(self._gallery_size, 2), 100).astype(int))
-        cmc = np.array([self._searches.cmc(rank) for rank in ranks], float)
+        ranks = self._searches.ranks[self._searches.enrolled]
         roc = self._roc(np.ones(len(self.blocks), bool))
-        return [
-            Curve("CMC", "Rank", "Share found", ranks, cmc, log_x=True),
-            Curve("ROC", "False-positive rate", "True-positive rate", roc.fpr, roc.tpr, log_x=True),
-        ]
+        return [cmc_curve(ranks, self._gallery_size), roc_curve(roc)]
 
     def mistakes(self) -> list[Mistake]:
         ranks, rivals = self._searches.ranks, self._searches.rival_scores

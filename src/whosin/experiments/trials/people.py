@@ -10,10 +10,11 @@ from whosin.datasets.people import Instances
 from whosin.errors import DataError
 from whosin.evaluation.measures import Measures, codes, mean
 from whosin.evaluation.reidentification import market_searches, neighbour_ranks
+from whosin.experiments.curves import Curve, cmc_curve
 from whosin.experiments.instances import describe, turns
-from whosin.experiments.labelled import read_people
+from whosin.experiments.labelled import is_first_of_two, read_people
 from whosin.experiments.systems import System, located
-from whosin.experiments.trial import Curve, Glimpse, Mistake, Settings, Trial, worst
+from whosin.experiments.trial import Glimpse, Mistake, Settings, Trial, worst
 from whosin.identity.piper import WHOLE, Piper, among, fired
 from whosin.models.pack import Pack
 from whosin.pipeline.bodies import body_reader_for
@@ -53,9 +54,7 @@ class _InstanceTrial(Trial):
         return means | {"probes": int((chosen & ~np.isnan(self._ranks)).sum())}
 
     def curves(self) -> list[Curve]:
-        ranks, places = self._ranks[~np.isnan(self._ranks)], np.arange(1, 51)
-        shares = np.array([mean(ranks <= place) for place in places], float)
-        return [Curve("CMC", "Rank", "Share found", places, shares, log_x=True)]
+        return [cmc_curve(self._ranks[~np.isnan(self._ranks)], 50)]
 
     def mistakes(self) -> list[Mistake]:
         heads = self._instances.heads
@@ -126,20 +125,14 @@ class PiperTrial(_InstanceTrial):
     def _halves(self, is_tested: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Follow a `role` or a `half` column, or else halve each person's instances at random."""
         if "role" in self.labels:
-            is_first = self._either("role", "gallery", "probe")
+            is_first = is_first_of_two(self.photos, self.labels, "role", "gallery", "probe")
         elif "half" in self.labels:
-            is_first = self._either("half", "0", "1")
+            is_first = is_first_of_two(self.photos, self.labels, "half", "0", "1")
         else:
             is_first = (turns(self.blocks, np.random.default_rng(0)) + self.blocks) % 2 == 0
         yield is_tested & is_first, is_tested & ~is_first
         if "role" not in self.labels:
             yield is_tested & ~is_first, is_tested & is_first
-
-    def _either(self, column: str, first: str, second: str) -> np.ndarray:
-        values = np.char.lower(self.labels[column])
-        for row in np.flatnonzero(~np.isin(values, [first, second]))[:1]:
-            raise DataError(f"The {column} of {self.photos[row]} must be {first} or {second}.")
-        return values == first
 
     def _one_shot(self, is_tested: np.ndarray) -> None:
         rng = np.random.default_rng(0)

@@ -8,8 +8,9 @@ from whosin.datasets.pulse import Recording, read_recordings
 from whosin.errors import DataError, VideoError
 from whosin.evaluation import pulse
 from whosin.evaluation.measures import Measures
+from whosin.experiments.curves import Curve, error_curve
 from whosin.experiments.systems import System
-from whosin.experiments.trial import Curve, Mistake, Settings, Trial, worst
+from whosin.experiments.trial import Mistake, Settings, Trial, worst
 from whosin.formats.table import PATH, read_table
 from whosin.heartbeat.spectrum import peak_rate
 from whosin.types import Failure
@@ -62,9 +63,8 @@ class PulseTrial(Trial):
         return pulse.rates(self._true[chosen], self._given[chosen]) | {"videos": int(chosen.sum())}
 
     def curves(self) -> list[Curve]:
-        errors = np.sort(abs(self._given - self._true))
-        shares = np.arange(1, len(errors) + 1) / len(errors)
-        return [Curve("Errors", "Beats a minute", "Share of videos within", errors, shares)]
+        errors = abs(self._given - self._true)
+        return [error_curve("Errors", "Beats a minute", "Share of videos within", errors)]
 
     def mistakes(self) -> list[Mistake]:
         true, given = self._true, self._given

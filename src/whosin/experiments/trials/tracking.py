@@ -8,8 +8,9 @@ from whosin.box_tables import TrackBoxes
 from whosin.errors import DataError
 from whosin.evaluation import tracking
 from whosin.evaluation.measures import Measures, codes
+from whosin.experiments.curves import Curve
 from whosin.experiments.systems import System
-from whosin.experiments.trial import MISTAKES_SHOWN, Curve, Glimpse, Mistake, Settings, Trial
+from whosin.experiments.trial import MISTAKES_SHOWN, Glimpse, Mistake, Settings, Trial
 from whosin.formats.tracks import read_tracks
 from whosin.types import Failure
 

@@ -8,24 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from whosin.datasets.pairs import FIRST, SECOND, Pairs, read_pairs
-from whosin.errors import DataError, UsageError
+from whosin.datasets.pairs import Pairs, read_pairs
+from whosin.errors import UsageError
 from whosin.evaluation import verification
 from whosin.evaluation.measures import Measures, codes
 from whosin.evaluation.verification import Roc
+from whosin.experiments.curves import Curve, roc_curve
 from whosin.experiments.labelled import LabelledPhotos, read_people
+from whosin.experiments.pair_scores import scores_of
 from whosin.experiments.systems import System, located
-from whosin.experiments.trial import (
-    Curve,
-    Glimpse,
-    Mistake,
-    Settings,
-    Trial,
-    unsupported_rates,
-    worst,
-)
-from whosin.formats.table import SCORE, column_name, read_table, split_rows
-from whosin.formats.text import is_json, read_text
+from whosin.experiments.trial import Glimpse, Mistake, Settings, Trial, unsupported_rates, worst
 from whosin.geometry import unit
 from whosin.identity.neighbours import nearest
 
@@ -70,8 +62,10 @@ class _RocTrial(Trial):
 
     def measure(self, chosen: np.ndarray) -> Measures:
         roc = self._roc(chosen)
-        measures: Measures = {"auc": roc.auc(), "eer": roc.eer()}
-        measures |= {f"tpr@fpr={rate:g}": roc.tpr_at(rate) for rate in self._rates}
+        measures = roc.measures(self._rates)
+        for rate in self._rates:
+            threshold = roc.threshold_at(rate) if roc.different_pairs else np.inf
+            measures[f"threshold@fpr={rate:g}"] = threshold if np.isfinite(threshold) else None
         if self._threshold is not None:
             measures |= roc.errors_at(self._threshold)
         return measures | {"same_pairs": roc.same_pairs, "different_pairs": roc.different_pairs}
@@ -87,7 +81,7 @@ class _RocTrial(Trial):
     def curves(self) -> list[Curve]:
         roc = self._roc(np.ones(len(self.blocks), bool))
         return [
-            Curve("ROC", "False-positive rate", "True-positive rate", roc.fpr, roc.tpr, log_x=True),
+            roc_curve(roc),
             Curve("False rejects", "Threshold", "False-negative rate", roc.thresholds, 1 - roc.tpr),
             Curve("False accepts", "Threshold", "False-positive rate", roc.thresholds, roc.fpr),
         ]
@@ -100,7 +94,7 @@ class _RocTrial(Trial):
 class PairsTrial(_RocTrial):
     def __init__(self, pairs: Pairs, system: System, settings: Settings) -> None:
         super().__init__(system, settings)
-        self._pairs, self._scores = pairs, _scores_of(pairs, system, settings)
+        self._pairs, self._scores = pairs, scores_of(pairs, system, settings)
         self.blocks, self.labels = np.arange(len(pairs.same)), dict(pairs.labels)
         if pairs.photos and pairs.templates is None:
             self.photos = [pairs.photos[row] for row in pairs.first]
@@ -173,44 +167,3 @@ class AllPairsTrial(_RocTrial):
             self._mistake(_FALSE_REJECTS, own[i], names[a[i]], names[b[i]])
             for i in worst(-own, (people[a] == people[b]) & (own != 0))
         ]
-
-
-def _scores_of(pairs: Pairs, system: System, settings: Settings) -> np.ndarray:
-    if system.pack is None and holds_scores(system.file):
-        return _listed_scores(pairs, system)
-    if not pairs.photos:
-        raise UsageError("The truth names no photos, so it can only be scored by its own scores.")
-    embeddings = system.embeddings(pairs.photos, settings)
-    if pairs.templates is not None:
-        embeddings = verification.pool_templates(embeddings, *pairs.templates)[1]
-    return verification.pair_scores(embeddings, pairs.first, pairs.second)
-
-
-def holds_scores(file: Path) -> bool:
-    """Tell a table of scores from a file of embeddings."""
-    if file.suffix == ".npz":
-        return False
-    start = read_text(file)[:5000]
-    if is_json(start):
-        return '"faces"' not in start and '"embedding"' not in start
-    rows = split_rows(file, start)[:30]
-    has_header = any(column_name(cell) in SCORE for _, cells in rows for cell in cells)
-    return has_header or all(len(cells) == 1 for _, cells in rows[-2:])
-
-
-def _listed_scores(pairs: Pairs, system: System) -> np.ndarray:
-    """Read scores by the photos' names, or else in the truth's order."""
-    table = read_table(system.file, SCORE, order=SCORE[:1])
-    scores = table.numbers(SCORE, optional=True)
-    if not (table.has(FIRST, SECOND) and pairs.photos):
-        if len(scores) != len(pairs.same):
-            raise DataError(
-                f"{system.file} has {len(scores):,} scores for {len(pairs.same):,} pairs."
-            )
-        return scores
-    ends = [
-        system.locate(table.text(end).tolist(), pairs.photos).tolist() for end in (FIRST, SECOND)
-    ]
-    known = {frozenset(pair): score for *pair, score in zip(*ends, scores, strict=True)}
-    wanted = zip(pairs.first.tolist(), pairs.second.tolist(), strict=True)
-    return np.array([known.get(frozenset(pair), np.nan) for pair in wanted])

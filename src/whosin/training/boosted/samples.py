@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from whosin.columns import Columns
 from whosin.detection.boosted.haar import LEAST_DEVIATION
 from whosin.detection.boosted.outline import IN_WINDOW
 from whosin.detection.boosted.scan import Level, Scanner
@@ -51,22 +51,12 @@ class Crop:
 
 
 @dataclass(frozen=True)
-class Pool:
+class Pool(Columns):
     """Windows, each with its score so far and the number of windows that it stands for."""
 
     windows: np.ndarray
     scores: np.ndarray
     counts: np.ndarray
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
-
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Pool":
-        return Pool(self.windows[rows], self.scores[rows], self.counts[rows])
 
     def thinned(self, size: int, slope: float, rng: np.random.Generator) -> "Pool":
         """Return a sample that leans to high scores, or with a negative `slope` to low ones."""
