@@ -8,6 +8,7 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 import whosin
 from tests.support import HOPPER, PORTRAIT, head
+from whosin.geometry import unit
 from whosin.training import views
 from whosin.training.appearance import AppearanceRecipe
 from whosin.training.detector.bodies import body_scenes
@@ -16,6 +17,7 @@ from whosin.training.faces import covers, crops, samples
 from whosin.training.faces.attributes import AttributeRecipe
 from whosin.training.faces.corpus import Corpus
 from whosin.training.faces.embedder import EmbedderNetwork
+from whosin.training.faces.evening import evening
 from whosin.training.faces.placer import PlacerRecipe
 from whosin.training.layers import as_bytes
 from whosin.training.optimiser import Optimiser
@@ -138,3 +140,18 @@ def test_the_teachers_give_the_same_in_pytorch_as_in_openvino(research_data):
         for (file, _, pixels), wanted in zip(embedders._TEACHERS, expected, strict=True):
             ours = embedders._on_a_gpu(folder / file, pixels, CPU)(faces).float()
             assert torch.cosine_similarity(ours, wanted).min() > 0.99
+
+
+def test_evening_parts_a_crowd_of_strangers_and_leaves_other_likenesses():
+    rng = np.random.default_rng(0)
+    adults, babies = unit(rng.normal(size=(2, 600, 192))).astype(np.float32)
+    babies = unit(babies + 0.9 * adults[0])
+    again = unit(adults + unit(rng.normal(size=adults.shape)))
+    matrix = evening(np.vstack([adults, babies[:20]]), np.vstack([adults, babies]))
+
+    def likeness(first, second, by=matrix):
+        return (unit(first @ by) * unit(second @ by)).sum(axis=1).mean()
+
+    assert likeness(babies[1:], babies[:-1], np.eye(192)) > 0.4
+    assert likeness(babies[1:], babies[:-1]) < 0.1
+    assert likeness(adults, again) == pytest.approx(likeness(adults, again, np.eye(192)), abs=0.02)

@@ -58,6 +58,9 @@ class Recipe(nn.Module, ABC):
     def adapt_to_loaded_weights(self) -> None:
         """Called when the network starts from a pack's weights and not from random ones."""
 
+    def finish(self) -> None:
+        """Called between the last step and the export."""
+
     @abstractmethod
     def validate(self) -> dict[str, float]:
         """Return figures on held-out training data."""

@@ -107,6 +107,7 @@ def train_and_export(recipe: loop.Recipe, kind: str, plan: Plan) -> Path:
     if plan.start:
         _load_start(recipe, kind, plan, examples[0])
     loop.train(recipe, plan.run / kind, plan.minutes, torch.device(plan.device))
+    recipe.finish()
 
     pack = load_pack(plan.pack_folder())
     float_file, file = plan.run / kind / "float.onnx", pack.folder / f"{kind}.onnx"

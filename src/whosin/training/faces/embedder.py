@@ -11,9 +11,10 @@ from whosin.imaging.align import CROP_SIDE
 from whosin.training import views
 from whosin.training.faces import covers, samples
 from whosin.training.faces.corpus import Corpus, Draw, faces_of
+from whosin.training.faces.evening import evening
 from whosin.training.faces.targets import DIMENSIONS, Targets
 from whosin.training.layers import ConvNorm, Trunk, WeightedPool
-from whosin.training.loop import Batch, Recipe, batch_size
+from whosin.training.loop import Batch, Recipe, autocast, batch_size
 
 FEATURES, _COVER_FEATURES = 640, 48
 _BATCH, _RIVALS = 1024, 16384
@@ -26,6 +27,9 @@ _COVERS: dict[covers.Cover, float] = {
 _MARGIN, _SCALE = 0.3, 24.0
 # A rival this close to the target may be the same person under no name.
 _MAYBE_THE_SAME = 0.45
+# Sets of all ages, in which nearly every face is another person's.
+_STRANGERS = "fairface", "utkface", "all-age-faces"
+_SAMPLE = 12_000
 
 
 class EmbedderNetwork(nn.Module):
@@ -72,10 +76,7 @@ class EmbedderRecipe(Recipe):
         corpus, size = self._corpus, batch_size(_BATCH, self._corpus.device)
         places = views.places(CROP_SIDE, CROP_SIDE, corpus.device)
         while True:
-            bases = self._face(round(size * _BLENDED_SHARE))
-            real, blended = self._any(size - len(bases)), self._blend(bases)
-            rows, crops = torch.cat([real, bases]), torch.cat([corpus.whole(real), blended])
-            taught = self._targets(views.mirrored(faces_of(blended)))
+            rows, crops, targets = self._drawn(size)
             unshaded = 1 - covers.SUNGLASSES_SHARE * covers.has_dark_eyes(crops)
             crops, uncovered = samples.covered(crops, rows, corpus, _COVERS)
             # A tight photo is sometimes left as it is, with gray where it ends.
@@ -87,10 +88,22 @@ class EmbedderRecipe(Recipe):
             turn = (1j * views.uniform(crops, 1.2, 5.1) * is_turned).exp()
             yield {
                 "images": samples.as_seen(crops, shown, slack=1 + 0.5 * is_piece, turn=turn),
-                "targets": torch.cat([self._targets.stored[real], taught]),
+                "targets": targets,
                 "visible": covers.face_share(shown * uncovered) * unshaded,
                 "is_face": self._is_face[rows] & ~is_turned.flatten(),
             }
+
+    def _drawn(self, count: int) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """Return rows, crops and targets."""
+        corpus, stored = self._corpus, self._targets.stored
+        # A processor sees each crop only a few times, and the teachers would take half its time.
+        if corpus.device.type == "cpu":
+            return (rows := self._any(count)), corpus.whole(rows), stored[rows]
+        bases = self._face(round(count * _BLENDED_SHARE))
+        real, blended = self._any(count - len(bases)), self._blend(bases)
+        taught = self._targets(views.mirrored(faces_of(blended)))
+        crops = torch.cat([corpus.whole(real), blended])
+        return torch.cat([real, bases]), crops, torch.cat([stored[real], taught])
 
     def losses(self, batch: Batch) -> dict[str, torch.Tensor]:
         raw, quality, visible, _ = self.network(batch["images"])
@@ -114,14 +127,22 @@ class EmbedderRecipe(Recipe):
         return functional.softplus(nearest - _SCALE * (cosines - _MARGIN))
 
     def adapt_to_loaded_weights(self) -> None:
-        """Turn the network's output onto this corpus's axes, which other data would change."""
-        sample = self._rivals[:: len(self._rivals) // 4000 + 1]
-        with torch.no_grad():
-            embeddings = self.eval()._embed(sample)
-            left, _, right = torch.linalg.svd(self._targets.stored[sample].T @ embeddings)
-            for parameter in self.network.output.parameters():
-                parameter[:DIMENSIONS] = torch.tensordot(left @ right, parameter[:DIMENSIONS], 1)
-        self.train()
+        """Bring the output onto this corpus's axes, which other data or `finish` would change."""
+        rows = _sample(self._rivals)
+        embeddings, targets = self._embed(rows), self._targets.stored[rows]
+        scatter = embeddings.T @ embeddings + torch.eye(DIMENSIONS, device=rows.device)
+        self._multiply_output(torch.linalg.solve(scatter, embeddings.T @ targets))
+
+    def finish(self) -> None:
+        strangers = self._corpus.rows(np.isin(self._corpus.sources, _STRANGERS))
+        if len(strangers):
+            both = (self._embed(_sample(rows)).cpu().numpy() for rows in (self._rivals, strangers))
+            self._multiply_output(torch.from_numpy(evening(*both)).to(strangers.device))
+
+    @torch.no_grad()
+    def _multiply_output(self, matrix: torch.Tensor) -> None:
+        for parameter in self.network.output.parameters():
+            parameter[:DIMENSIONS] = torch.tensordot(matrix.T, parameter[:DIMENSIONS], 1)
 
     def validate(self) -> dict[str, float]:
         """Return true accepts among all pairs of held-out CelebA faces, by false-accept rate."""
@@ -138,6 +159,14 @@ class EmbedderRecipe(Recipe):
             for rate, threshold in zip(rates, thresholds, strict=True)
         }
 
+    @torch.no_grad()
     def _embed(self, rows: torch.Tensor) -> torch.Tensor:
-        raw = [self.network(faces_of(self._corpus.crops(part)))[0] for part in rows.split(256)]
+        self.network.eval()
+        with autocast(rows.device), torch.compiler.set_stance("force_eager"):
+            raw = [self.network(faces_of(self._corpus.crops(part)))[0] for part in rows.split(256)]
+        self.network.train(self.training)
         return functional.normalize(torch.cat(raw))
+
+
+def _sample(rows: torch.Tensor) -> torch.Tensor:
+    return rows[:: len(rows) // _SAMPLE + 1]
