@@ -27,6 +27,7 @@ _VIEWS = 4
 _DRAWS, _MOST_EXAMPLES = 12, 4
 _TEMPERATURES = np.geomspace(0.01, 0.5, 24).tolist()
 _FALSE_MATCH_RATE = 1e-3
+_CHANGED_SHARE = 0.4
 
 Split = tuple[np.ndarray, np.ndarray]
 """Masks of the enrolled and of the asked."""
@@ -119,15 +120,23 @@ def _weights(
     parts: Parts, people: np.ndarray, splits: list[Split], temperatures: dict[str, float]
 ) -> dict[str, float]:
     """Train a linear SVM to tell an instance's true person from the others, by the parts' votes."""
-    votes, truths = [], []
+    votes, truths, rng = [], [], np.random.default_rng(0)
     for enrolled, asked in splits:
         piper = Piper(among(parts, enrolled), people[enrolled], temperatures)
-        votes.append(np.column_stack([v.ravel() for _, v in piper.votes(among(parts, asked))]))
+        probes = _partly_changed(among(parts, asked), rng)
+        votes.append(np.column_stack([vote.ravel() for _, vote in piper.votes(probes)]))
         truths.append((people[asked, None] == piper.people).ravel())
     machine = LinearSVC(C=0.01, dual=False).fit(np.concatenate(votes), np.concatenate(truths))
     # A negative weight would only fit the noise of so few people.
     weights = machine.coef_[0].clip(0)
     return dict(zip(parts, (weights / weights.sum()).tolist(), strict=True))
+
+
+def _partly_changed(probes: Parts, rng: np.random.Generator) -> Parts:
+    """Give some of the asked another's body. In Market-1501, unlike an album, nobody changes."""
+    count = len(probes[WHOLE])
+    rows = np.where(rng.random(count) < _CHANGED_SHARE, rng.permutation(count), np.arange(count))
+    return among(probes, rows) | {"face": probes["face"]}
 
 
 def _strangers(embeddings: np.ndarray, people: np.ndarray, split: Split) -> np.ndarray:
