@@ -39,7 +39,7 @@ def detection(options: argparse.Namespace) -> None:
         sizes = rows[:, 1:].reshape(-1, 2, 2) * (bodies.width, bodies.height)
         true.append(TrueBoxes(np.full(len(rows), photo), boxes_around(sizes[:, 0], sizes[:, 1])))
         found.append(Detections(np.full(len(bodies), photo), bodies.boxes, bodies.scores))
-    true, found = TrueBoxes.concatenated(true), Detections.concatenated(found)
+    true, found = TrueBoxes.joined(true), Detections.joined(found)
     is_tall, is_counted = (t.boxes[:, 3] - t.boxes[:, 1] >= COUNTED_HEIGHT for t in (found, true))
     taken = measures.match(true, found)
     kept = is_tall | (taken != measures.FALSE)

@@ -1,29 +1,16 @@
 """Labelled boxes as parallel arrays: what readers give and measures take."""
 
-from collections.abc import Sequence
-from typing import Self
-
 import numpy as np
 
+from whosin.columns import Columns
 from whosin.geometry import areas as box_areas
-
-
-class _Columns:
-    def __getitem__(self, rows: np.ndarray | slice) -> Self:
-        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
-
-    @classmethod
-    def concatenated(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            **{name: np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])}
-        )
 
 
 def _column(values: np.ndarray | None, length: int, dtype: type) -> np.ndarray:
     return np.zeros(length, dtype) if values is None else np.asarray(values, dtype)
 
 
-class TrueBoxes(_Columns):
+class TrueBoxes(Columns):
     """The faces in numbered photos. COCO's `areas` may be those of masks, not of boxes."""
 
     def __init__(
@@ -40,7 +27,7 @@ class TrueBoxes(_Columns):
         self.areas = box_areas(self.boxes) if areas is None else areas
 
 
-class Detections(_Columns):
+class Detections(Columns):
     def __init__(
         self,
         photos: np.ndarray,
@@ -53,7 +40,7 @@ class Detections(_Columns):
         self.classes = _column(classes, len(photos), int)
 
 
-class TrackBoxes(_Columns):
+class TrackBoxes(Columns):
     """Boxes in a video. An id stands at most once in a frame."""
 
     def __init__(

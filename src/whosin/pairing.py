@@ -14,30 +14,9 @@ def best_pairs(merits: np.ndarray) -> dict[int, int]:
         return {}
     columns = merits[rows].argmax(axis=1)
     if len(set(columns.tolist())) < len(rows):
-        columns = _cheapest_columns(-merits[rows].clip(0))
+        # Only rivals need SciPy, which takes longer to import than a small album takes to scan.
+        from scipy.optimize import linear_sum_assignment
+
+        rows, columns = linear_sum_assignment(merits.clip(0), maximize=True)
     pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-    return {row: c for row, c in pairs if c < merits.shape[1] and merits[row, c] > 0}
-
-
-def _cheapest_columns(costs: np.ndarray) -> np.ndarray:
-    """The Hungarian method, as SciPy's takes longer to import than a small album takes to scan.
-
-    A row may get a column beyond the last, which costs nothing.
-    """
-    costs = np.pad(costs.astype(float), [(0, 0), (0, len(costs))])
-    count = costs.shape[1]
-    owners, prices = np.full(count, -1), np.zeros(count)
-    for row, own in enumerate(costs):
-        # Dijkstra's search for the cheapest chain of swaps that ends at a free column.
-        distances, before, is_done = own - prices, np.full(count, -1), np.zeros(count, bool)
-        while owners[column := np.where(is_done, np.inf, distances).argmin()] >= 0:
-            is_done[column] = True
-            reduced = costs[owners[column]] - prices
-            through = distances[column] + reduced - reduced[column]
-            is_shorter = (through < distances) & ~is_done
-            distances[is_shorter], before[is_shorter] = through[is_shorter], column
-        prices[is_done] += distances[is_done] - distances[column]
-        while before[column] >= 0:
-            owners[column], column = owners[before[column]], before[column]
-        owners[column] = row
-    return np.argsort(owners)[-len(costs) :]
+    return {row: c for row, c in pairs if merits[row, c] > 0}

@@ -1,11 +1,11 @@
 """Raw detections, and how the many that one face gives become one."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
 
+from whosin.columns import Columns
 from whosin.geometry import areas, corners_and_sizes, intersections, iou, move_boxes, move_points
 
 _SAME_FACE_IOU = 0.35
@@ -15,24 +15,10 @@ _NESTED_SHARE = 0.8
 
 
 @dataclass(frozen=True)
-class Candidates:
+class Candidates(Columns):
     boxes: np.ndarray
     scores: np.ndarray
     landmarks: np.ndarray
-
-    @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
-        return cls(
-            np.concatenate([part.boxes for part in parts]),
-            np.concatenate([part.scores for part in parts]),
-            np.concatenate([part.landmarks for part in parts]),
-        )
-
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Candidates":
-        return Candidates(self.boxes[rows], self.scores[rows], self.landmarks[rows])
 
     def moved(self, transform: np.ndarray) -> "Candidates":
         boxes, landmarks = move_boxes(self.boxes, transform), move_points(self.landmarks, transform)

@@ -50,7 +50,7 @@ def joined(videos: Sequence[tuple[TrackBoxes, TrackBoxes]]) -> tuple[TrackBoxes,
             ids = codes(boxes.ids) + sum(len(earlier.ids) for earlier in side)
             side.append(TrackBoxes(boxes.frames + shift, ids, boxes.boxes, boxes.ignored))
         start = frames.max(initial=0) + shift + 1
-    return TrackBoxes.concatenated(sides[0]), TrackBoxes.concatenated(sides[1])
+    return TrackBoxes.joined(sides[0]), TrackBoxes.joined(sides[1])
 
 
 def score(truth: TrackBoxes, found: TrackBoxes, least_iou: float = 0.5) -> Outcome:

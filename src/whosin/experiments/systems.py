@@ -87,7 +87,7 @@ class System:
             for row, faces in self.run(verb, names, settings):
                 parts.append(Detections(np.full(len(faces), row), faces.boxes, faces.scores))
                 sizes[row] = faces.width, faces.height
-            return Detections.concatenated(parts), sizes
+            return Detections.joined(parts), sizes
         listed = results.read_detections(self.file)
         by_id = image_ids is not None and not set(image_ids).isdisjoint(listed.photos)
         places = self.locate(image_ids if image_ids and by_id else names, listed.photos)
