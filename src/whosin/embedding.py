@@ -28,9 +28,11 @@ class Embedder:
         """Embed crops from `cut_crops`. `is_quick` does without their mirror images."""
         embeddings = np.empty((len(crops), self.spec.dimensions), np.float32)
         qualities, visible = ratings = np.ones((2, len(crops)), np.float32)
-        for row, face in enumerate(without_margin(crops)):
-            embeddings[row], *rated = self._network.run(face[None])
-            ratings[: len(rated), row] = [rating.item() for rating in rated]
-            if self.spec.mirror and not is_quick and qualities[row] >= self.spec.sure_quality:
-                embeddings[row] += self._network.run(cv2.flip(face, 1)[None])[0][0]
+        if len(faces := without_margin(crops)):
+            embeddings[:], *rated = self._network.run(faces)
+            ratings[: len(rated)] = np.reshape(rated, (len(rated), len(faces)))
+        sure = np.flatnonzero(qualities >= self.spec.sure_quality)
+        if self.spec.mirror and not is_quick and len(sure):
+            mirrored = np.array([cv2.flip(faces[row], 1) for row in sure])
+            embeddings[sure] += self._network.run(mirrored)[0]
         return Features(unit(embeddings), qualities, visible)

@@ -19,6 +19,7 @@ from tests.support import (
     person_in,
     photo_names,
 )
+from whosin.library import scanning
 
 
 def counts(report):
@@ -137,6 +138,7 @@ def test_an_unreadable_file_is_tried_again(library, album, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", refuse)
+        patch.setattr(scanning, "in_parallel", lambda work, paths, *_: (work(p) for p in paths))
         assert library.scan(album).failures[0].reason == "cannot be read (Permission denied)"
     assert counts(library.scan(album)) == (1, 9, 1, 0)
 

@@ -1,4 +1,7 @@
-"""A scan stays off the network, and writes only its library. Each test watches every process."""
+"""A scan stays off the network, and writes only its library and the cache of compiled networks.
+
+Each test watches every process.
+"""
 
 import os
 import re
@@ -8,6 +11,9 @@ import sys
 from pathlib import Path
 
 import pytest
+
+from tests.engines import ENGINES, skip_without
+from tests.support import ROOT
 
 NETWORK_WATCH = """
 import os, sys
@@ -20,8 +26,9 @@ os.write(2, b"WATCHING")
 """
 
 
-@pytest.fixture
-def scan(tmp_path, album):
+@pytest.fixture(params=ENGINES)
+def scan(request, tmp_path, album):
+    skip_without(request.param)
     for folder in ("home", "temp", "hooks", "library"):
         (tmp_path / folder).mkdir()
     (tmp_path / "hooks/sitecustomize.py").write_text(NETWORK_WATCH)
@@ -29,13 +36,16 @@ def scan(tmp_path, album):
     hiding = re.compile("CI|TF_BUILD|JENKINS_URL|GITHUB_ACTIONS|XDG_.*|.*TELEMETRY.*")
     environment = {name: value for name, value in os.environ.items() if not hiding.fullmatch(name)}
     environment |= dict.fromkeys(["HOME", "USERPROFILE", "LOCALAPPDATA"], str(tmp_path / "home"))
-    environment |= {"TMPDIR": str(tmp_path / "temp"), "PYTHONPATH": str(tmp_path / "hooks")}
+    environment |= {
+        "TMPDIR": str(tmp_path / "temp"),
+        "PYTHONPATH": os.pathsep.join([str(tmp_path / "hooks"), str(ROOT / "src")]),
+    }
 
     def run(*prefix):
         arguments = ["scan", album, "--workers", "2", "--library", tmp_path / "library/a.whosin"]
         return subprocess.run(
             [*prefix, sys.executable, "-m", "whosin", *arguments],
-            env=environment | {"PYTHONDONTWRITEBYTECODE": "1"},
+            env=environment | {"PYTHONDONTWRITEBYTECODE": "1", "WHOSIN_ENGINE": request.param},
             cwd=tmp_path / "temp",
             capture_output=True,
             text=True,
@@ -53,12 +63,13 @@ def files_under(folder):
     }
 
 
-def test_python_makes_no_connection_and_only_the_library_is_new(scan, tmp_path):
+def test_python_makes_no_connection_and_only_the_library_and_the_cache_are_new(scan, tmp_path):
     before, result = files_under(tmp_path), scan()
     assert result.stderr.count("WATCHING") >= 3
     assert "NETWORK" not in result.stderr
     after = files_under(tmp_path)
-    assert after.keys() - before.keys() == {tmp_path / "library/a.whosin"}
+    new = {file for file in after.keys() - before.keys() if file.parent.name != "compiled"}
+    assert new == {tmp_path / "library/a.whosin"}
     assert after.items() >= before.items()
 
 
@@ -78,5 +89,6 @@ def test_no_system_call_reaches_the_network_or_writes_elsewhere(scan, tmp_path):
     written = re.findall(r'"(.+?)", O_(?:WRONLY|RDWR)', calls)
     # Shared memory holds the workers' locks.
     assert {Path(file).parent for file in written} - {Path("/dev"), Path("/dev/shm")} == {
-        tmp_path / "library"
+        tmp_path / "library",
+        tmp_path / "home/.cache/whosin/compiled",
     }

@@ -7,7 +7,7 @@ from whosin.attributes import Analyst
 from whosin.errors import ModelError
 from whosin.imaging.align import FACE_SIDE
 from whosin.media.photo import ImageLike
-from whosin.models.engine import Network
+from whosin.models.engine import Device
 from whosin.models.pack import Models, Pack, load_pack
 from whosin.traits import AnalyzedFaces
 
@@ -20,9 +20,10 @@ def analyze(
     bgr: bool = False,
     models: Models = "builtin",
     detector: str | None = None,
+    device: Device = "cpu",
 ) -> AnalyzedFaces:
     """Return what `embed` does, with each face's age, apparent gender and expression."""
-    pack = load_pack(models, detector)
+    pack = load_pack(models, detector, device)
     return _analyst(pack).analyze(*embedded(pack, image, min_score, aligned=aligned, bgr=bgr))
 
 
@@ -30,5 +31,4 @@ def analyze(
 def _analyst(pack: Pack) -> Analyst:
     if (spec := pack.attributes) is None:
         raise ModelError(f"The pack {pack.folder} has no attributes network; 'builtin' has one.")
-    shape = (1, FACE_SIDE, FACE_SIDE)
-    return Analyst(spec, Network(pack.checked_file(spec), spec.pixels, spec.outputs, shape))
+    return Analyst(spec, pack.network(spec, (FACE_SIDE, FACE_SIDE)))

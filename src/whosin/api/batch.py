@@ -10,10 +10,12 @@ from typing import TypeVar
 from whosin.api.photos import draw
 from whosin.errors import ImageError, UsageError
 from whosin.media.kinds import is_photo
+from whosin.media.sifting import passed_over
 from whosin.media.walk import Paths, existing_paths, walk
+from whosin.models.engine import Device
 from whosin.paths import absolute
 from whosin.pipeline.records import CRASHED, unreadable
-from whosin.pipeline.workers import in_parallel
+from whosin.pipeline.workers import in_parallel, workers_for
 from whosin.render import canvas
 from whosin.types import Faces, Failure, Progress
 
@@ -23,18 +25,26 @@ Result = TypeVar("Result")
 def list_photos(paths: Paths, exclude: Sequence[str] = ()) -> tuple[list[Path], list[Failure]]:
     """Return the named files and the photos in the named folders, and the unreadable folders."""
     roots, failures = existing_paths(paths), []
-    found = walk(
-        roots, exclude, lambda path, error: failures.append(Failure(path, unreadable(error)))
+    found = list(
+        walk(roots, exclude, lambda path, error: failures.append(Failure(path, unreadable(error))))
     )
-    named = set(roots)
-    return [path for path in found if path in named or is_photo(path)], failures
+    named, skipped = set(roots), passed_over(found, roots)
+    return [p for p in found if p in named or (p not in skipped and is_photo(p))], failures
 
 
 def for_each(
-    verb: Callable[[Path], Result], photos: Sequence[Path], progress: Progress | None = None
+    verb: Callable[[Path], Result],
+    photos: Sequence[Path],
+    progress: Progress | None = None,
+    device: Device = "cpu",
 ) -> Iterator[Result | Failure]:
     """Yield `verb(photo)` for each photo in order, or a `Failure` where it cannot be read."""
-    results = in_parallel(partial(_attempt, verb), photos, lambda path: Failure(path, CRASHED))
+    attempt, workers = partial(_attempt, verb), workers_for(len(photos), on_gpu=device == "gpu")
+    if len(photos) == 1:
+        # If it crashes the decoder, no other is lost, so it is not worth a worker.
+        yield attempt(photos[0])
+        return
+    results = in_parallel(attempt, photos, lambda path: Failure(path, CRASHED), workers)
     with closing(results):
         for done, result in enumerate(results, 1):
             yield result

@@ -8,6 +8,7 @@ from PIL import Image
 from whosin.api import comparing
 from whosin.errors import ImageError, UsageError
 from whosin.media.photo import ImageLike, Photo
+from whosin.models.engine import Device
 from whosin.models.pack import Models, Pack, load_pack
 from whosin.pipeline.piece import NoPiece, Piece, detect_or_place, read_piece
 from whosin.pipeline.reader import as_one_aligned_face, reader_for
@@ -22,9 +23,10 @@ def detect(
     bgr: bool = False,
     models: Models = "builtin",
     detector: str | None = None,
+    device: Device = "cpu",
 ) -> Faces:
     """Return the faces in an image, best first. `min_score` defaults to the pack's."""
-    return reader_for(load_pack(models, detector)).detect(open_photo(image, bgr), min_score)
+    return reader_for(load_pack(models, detector, device)).detect(open_photo(image, bgr), min_score)
 
 
 def embed(
@@ -35,12 +37,15 @@ def embed(
     bgr: bool = False,
     models: Models = "builtin",
     detector: str | None = None,
+    device: Device = "cpu",
 ) -> Faces:
     """Return the faces in an image with their embeddings.
 
     With `aligned`, nothing is detected: the image is one face in the usual five-point alignment.
     """
-    return embedded(load_pack(models, detector), image, min_score, aligned=aligned, bgr=bgr)[0]
+    return embedded(
+        load_pack(models, detector, device), image, min_score, aligned=aligned, bgr=bgr
+    )[0]
 
 
 def embedded(
@@ -65,6 +70,7 @@ def verify(
     bgr: bool = False,
     models: Models = "builtin",
     detector: str | None = None,
+    device: Device = "cpu",
 ) -> Match:
     """Say whether two photos show the same person.
 
@@ -73,7 +79,7 @@ def verify(
     """
     if partial and second_face is not None:
         raise UsageError("A piece shows one face; give partial or second_face.")
-    pack = load_pack(models, detector)
+    pack = load_pack(models, detector, device)
     face, crops = main_face(pack, first, first_face, aligned=aligned, bgr=bgr)
     if partial:
         return comparing.with_piece(pack, face, crops, open_piece(pack, second, bgr), threshold)

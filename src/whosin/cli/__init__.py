@@ -1,5 +1,7 @@
 """The `whosin` command: it parses, calls the public verbs, and prints."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -58,6 +60,8 @@ def main() -> None:
     # A path need not be text, and a terminal need not know every script.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Python would otherwise spend a fifth of a short run on collecting garbage as it exits.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="whosin")
     except WhosinError as error:

@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 @commands.command()
 def scan(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Photos, videos or folders.")],
+    paths: Annotated[list[str], Argument(metavar="PATH", help="Photos, videos or folders.")],
     exclude: options.Exclude = None,
     workers: Annotated[
         int | None, Option(min=1, help="Processes to read with. [default: one per core]")
@@ -26,12 +26,13 @@ def scan(
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Read new and changed photos and videos, and group their faces into people."""
     roots = options.existing(*paths)
     with (
-        whosin.Library(file, models=models, detector=detector) as library,
+        whosin.Library(file, models=models, detector=detector, device=device) as library,
         output.progress("Scanning") as progress,
     ):
         report = library.scan(
@@ -44,7 +45,7 @@ def scan(
 def people(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME...]", help="Names or ids; their appearances are listed."),
+        Argument(metavar="NAME", help="Names or ids; their appearances are listed."),
     ] = None,
     together: Annotated[
         bool, Option("--together", help="List where all of them are seen at once.")
@@ -90,11 +91,14 @@ def find(
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Say who each face in a photo is."""
     (path,) = options.existing(photo)
-    with whosin.Library(file, models=models, detector=detector, create=False) as library:
+    with whosin.Library(
+        file, models=models, detector=detector, device=device, create=False
+    ) as library:
         hits = library.find(
             path, top=top, threshold=threshold, faces=faces, partial=partial, aligned=aligned
         )

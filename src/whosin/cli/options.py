@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -15,6 +15,8 @@ Detector = Annotated[
         help="boosted, for the detector that needs no network. [default: the pack's]",
     ),
 ]
+DeviceName = Literal["cpu", "gpu"]
+Device = Annotated[DeviceName, Option(help="What runs the networks.")]
 LibraryFile = Annotated[
     Path | None,
     Option(
@@ -24,7 +26,7 @@ LibraryFile = Annotated[
         help="The library. [default: WHOSIN_LIBRARY, or the platform's data folder]",
     ),
 ]
-PhotoPaths = Annotated[list[str], Argument(metavar="PATH...", help="Photos, or folders of them.")]
+PhotoPaths = Annotated[list[str], Argument(metavar="PATH", help="Photos, or folders of them.")]
 Exclude = Annotated[
     list[str] | None,
     Option(metavar="PATTERN", help="A name, path or shell pattern to leave out. Repeatable."),
@@ -48,7 +50,7 @@ class Match(StrEnum):
 
 
 People = Annotated[
-    list[str] | None, Argument(metavar="[NAME...]", help="Names or ids. [default: everyone]")
+    list[str] | None, Argument(metavar="NAME", help="Names or ids. [default: everyone]")
 ]
 MatchOption = Annotated[
     Match, Option("--match", help="Files with all of them, any of them, or only them.")

@@ -38,11 +38,14 @@ def detect(
     exclude: options.Exclude = None,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Find the faces in photos."""
-    verb = functools.partial(whosin.detect, min_score=min_score, models=models, detector=detector)
-    _list_faces(verb, paths, exclude or [], draw, as_json)
+    verb = functools.partial(
+        whosin.detect, min_score=min_score, models=models, detector=detector, device=device
+    )
+    _list_faces(verb, paths, exclude or [], device, draw, as_json)
 
 
 @commands.command()
@@ -53,13 +56,19 @@ def embed(
     exclude: options.Exclude = None,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Find the faces in photos, with their embeddings (printed by --json)."""
     verb = functools.partial(
-        whosin.embed, min_score=min_score, aligned=aligned, models=models, detector=detector
+        whosin.embed,
+        min_score=min_score,
+        aligned=aligned,
+        models=models,
+        detector=detector,
+        device=device,
     )
-    _list_faces(verb, paths, exclude or [], None, as_json)
+    _list_faces(verb, paths, exclude or [], device, None, as_json)
 
 
 @commands.command()
@@ -70,13 +79,19 @@ def analyze(
     exclude: options.Exclude = None,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Estimate each face's age, apparent gender and expression."""
     verb = functools.partial(
-        whosin.analyze, min_score=min_score, aligned=aligned, models=models, detector=detector
+        whosin.analyze,
+        min_score=min_score,
+        aligned=aligned,
+        models=models,
+        detector=detector,
+        device=device,
     )
-    _list_faces(verb, paths, exclude or [], None, as_json, _TRAITS)
+    _list_faces(verb, paths, exclude or [], device, None, as_json, _TRAITS)
 
 
 @commands.command()
@@ -90,6 +105,7 @@ def verify(
     aligned: options.Aligned = False,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Say whether the main faces of two photos are the same person."""
@@ -102,6 +118,7 @@ def verify(
         aligned=aligned,
         models=models,
         detector=detector,
+        device=device,
     )
     if as_json:
         output.print_json([match])
@@ -118,6 +135,7 @@ def _list_faces(
     verb: Callable[[Path], "whosin.Faces"],
     paths: list[str],
     exclude: list[str],
+    device: options.DeviceName,
     draw: Path | None,
     as_json: bool,
     columns: Columns = _DETECTION,
@@ -130,7 +148,7 @@ def _list_faces(
         verb = batch.drawing(verb, photos, draw)
     rows: list[list[object]] = []
     with output.progress("Reading") as progress:
-        for path, faces in zip(photos, batch.for_each(verb, photos, progress), strict=True):
+        for path, faces in zip(photos, batch.for_each(verb, photos, progress, device), strict=True):
             if isinstance(faces, whosin.Failure):
                 failures.append(faces)
             elif as_json:

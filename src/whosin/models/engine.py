@@ -1,24 +1,64 @@
-"""Runs ONNX networks. The only module that imports OpenVINO, and only when one is loaded."""
+"""Runs ONNX networks on one of two engines, which is imported when the first is loaded."""
 
+import hashlib
 import os
-import threading
+import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from whosin.errors import ModelError
+from whosin.errors import ModelError, UsageError
 from whosin.models.specs import Pixels
 
-# Left to itself, OpenVINO runs float layers in bfloat16 on processors that have it.
-_PRECISION = {"INFERENCE_PRECISION_HINT": "f32"}
+Device = Literal["cpu", "gpu"]
+Engine = Literal["openvino", "onnxruntime", "gpu"]
+"""The last is ONNX Runtime too."""
+
+FREE = (-1, -1)
+# Raise this when an engine prepares its networks differently, so that cached ones go unused.
+_REVISION = 1
+_INSTALLS = {"openvino": "openvino", "onnxruntime": '"whosin[onnxruntime]"', "gpu": '"whosin[gpu]"'}
 
 
 class Runner(Protocol):
     def run(self, images: np.ndarray) -> list[np.ndarray]: ...
+
+
+class Source(NamedTuple):
+    """All that an engine compiles a network from."""
+
+    file: Path
+    sha256: str
+    pixels: Pixels
+    outputs: tuple[str, ...]
+    size: tuple[int, int]
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return _REVISION, *self[1:]
+
+
+def engine_for(device: Device = "cpu") -> Engine:
+    if device == "gpu":
+        _require("gpu", "onnxruntime", "onnx")
+        from whosin.models.on_onnxruntime import gpu_provider
+
+        gpu_provider()
+        return "gpu"
+    if device != "cpu":
+        raise UsageError(f"device is cpu or gpu, not {device!r}.")
+    # On Arm, OpenVINO runs INT8 networks in floating point.
+    usual = "openvino" if platform.machine().lower() in ("x86_64", "amd64") else "onnxruntime"
+    match name := os.environ.get("WHOSIN_ENGINE") or usual:
+        case "openvino":
+            return "openvino"
+        case "onnxruntime":
+            return "onnxruntime"
+    raise UsageError(f"WHOSIN_ENGINE is openvino or onnxruntime, not {name!r}.")
 
 
 class Network:
@@ -29,67 +69,53 @@ class Network:
         file: Path,
         pixels: Pixels,
         outputs: Sequence[str],
-        shape: tuple[int, int, int] = (1, -1, -1),
+        shape: tuple[int, int, int] = (1, *FREE),
+        engine: Engine | None = None,
     ) -> None:
-        """`shape` is batch, height and width, with -1 for a free side."""
-        settings = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-        with _naming(file):
-            model = _fed_bytes(_read(file, outputs, shape), pixels)
-            self._compiled = _openvino().Core().compile_model(model, "CPU", settings | _PRECISION)
-        self._local = threading.local()
+        """`shape` ends in the input's height and width, with -1 for a free side."""
+        with file.open("rb") as stream:
+            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+        source, engine = (
+            Source(file, sha256, pixels, tuple(outputs), shape[1:]),
+            engine or engine_for(),
+        )
+        self._compiled: Compiled
+        if engine == "openvino":
+            _require(engine, "openvino")
+            from whosin.models.on_openvino import OpenVinoNetwork
+
+            self._compiled = OpenVinoNetwork(source)
+        else:
+            _require(engine, "onnxruntime", "onnx")
+            from whosin.models.on_onnxruntime import OnnxRuntimeNetwork
+
+            self._compiled = OnnxRuntimeNetwork(source, on_gpu=engine == "gpu")
 
     def run(self, images: np.ndarray) -> list[np.ndarray]:
-        """Return the outputs for (N, height, width, 3) RGB bytes."""
-        if not hasattr(self._local, "request"):
-            self._local.request = self._compiled.create_infer_request()
-        results = self._local.request.infer(np.ascontiguousarray(images), share_inputs=True)
-        return list(results.values())
+        """Return the outputs for (N, height, width, 3) RGB bytes, where N is at least 1."""
+        images, size = np.ascontiguousarray(images), self._compiled.batch_size
+        if len(images) <= size:
+            return self._compiled.run(images)
+        batches = (self._compiled.run(images[at : at + size]) for at in range(0, len(images), size))
+        return [np.concatenate(parts) for parts in zip(*batches, strict=True)]
 
 
-def output_shapes(
-    file: Path, outputs: Sequence[str], shape: tuple[int, int, int]
-) -> list[tuple[int, ...]]:
-    """Return what a network gives for an input of this batch, height and width, uncompiled."""
-    with _naming(file):
-        return [tuple(output.shape) for output in _read(file, outputs, shape).outputs]
-
-
-def _read(file: Path, outputs: Sequence[str], shape: tuple[int, int, int]) -> Any:
-    ov = _openvino()
-    model = ov.Core().read_model(file)
-    # Pruned first, so that a layer which is not wanted cannot forbid the shape.
-    # Some exporters list unused weights as further inputs.
-    model = ov.Model(model.add_outputs(list(outputs)), model.get_parameters()[:1])
-    model.reshape([shape[0], 3, *shape[1:]])
-    return model
+class Compiled(Runner, Protocol):
+    batch_size: int
+    """The most images that it takes at once."""
 
 
 @contextmanager
-def _naming(file: Path) -> Iterator[None]:
+def naming(file: Path, *errors: type[Exception]) -> Iterator[None]:
+    """Turn an engine's errors into one line about the file."""
     try:
         yield
-    except RuntimeError as error:
+    except errors as error:
         detail = str(error).strip().splitlines()[-1]
-        raise ModelError(f"{file} cannot be loaded as its pack describes it: {detail}") from error
+        raise ModelError(f"{file} cannot be run as its pack describes it: {detail}") from error
 
 
-def _openvino() -> ModuleType:
-    # Importing OpenVINO sends a usage event unless this is set first.
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-    import openvino
-
-    return openvino
-
-
-def _fed_bytes(model: Any, pixels: Pixels) -> Any:
-    """Let the network take NHWC bytes, so that nothing is converted in Python."""
-    ov = _openvino()
-    builder = ov.preprocess.PrePostProcessor(model)
-    builder.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
-    builder.input().model().set_layout(ov.Layout("NCHW"))
-    steps = builder.input().preprocess().convert_element_type(ov.Type.f32)
-    if pixels.channels == "bgr":
-        steps.reverse_channels()
-    if (pixels.mean, pixels.deviation) != ((0, 0, 0), (1, 1, 1)):
-        steps.mean(list(map(float, pixels.mean))).scale(list(map(float, pixels.deviation)))
-    return builder.build()
+def _require(engine: Engine, *packages: str) -> None:
+    for package in packages:
+        if not find_spec(package):
+            raise UsageError(f"{package} is not installed; run pip install {_INSTALLS[engine]}.")

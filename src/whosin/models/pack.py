@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,8 @@ import msgspec
 from whosin.errors import ModelError, UsageError
 from whosin.models import boosted
 from whosin.models.body_specs import AppearanceSpec, PeopleSpec
+from whosin.models.cache import cache_folder
+from whosin.models.engine import FREE, Device, Engine, Network, engine_for
 from whosin.models.specs import (
     AttributesSpec,
     DetectorSpec,
@@ -57,10 +60,19 @@ class Pack:
     attributes: AttributesSpec | None = None
     borrowed: frozenset[FileSpec] = frozenset()
     """The files that it takes from the built-in pack."""
+    engine: Engine | None = None
+    """What runs its networks, if not this machine's usual engine."""
 
     @property
     def networks(self) -> dict[str, NetworkSpec]:
         return {name: spec for name, spec in vars(self).items() if isinstance(spec, NetworkSpec)}
+
+    def network(
+        self, spec: NetworkSpec, size: tuple[int, int] = FREE, outputs: Sequence[str] = ()
+    ) -> Network:
+        """Load a network for images of this height and width. `outputs` defaults to the spec's."""
+        file = self.checked_file(spec)
+        return Network(file, spec.pixels, outputs or spec.outputs, (1, *size), self.engine)
 
     def checked_file(self, spec: FileSpec) -> Path:
         """Return a network's file, once it is known to be the one that the pack describes."""
@@ -95,7 +107,9 @@ def checksum(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
-def load_pack(models: Models = "builtin", detector: str | None = None) -> Pack:
+def load_pack(
+    models: Models = "builtin", detector: str | None = None, device: Device = "cpu"
+) -> Pack:
     """`detector="boosted"` puts that detector in the place of the pack's network."""
     folder = (
         BUILTIN if models == "builtin" else _opencv() if models == "opencv" else absolute(models)
@@ -107,6 +121,7 @@ def load_pack(models: Models = "builtin", detector: str | None = None) -> Pack:
         raise ModelError(message) from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ModelError(f"{folder / MANIFEST} is malformed: {error}") from error
+    pack = replace(pack, engine=engine_for(device))
     if detector in (None, pack.detector.decoding):
         return pack
     if detector != "boosted":
@@ -151,9 +166,7 @@ def _check_shapes(pack: Pack) -> None:
 
 
 def _opencv_folder() -> Path:
-    import platformdirs
-
-    return platformdirs.user_cache_path("whosin", appauthor=False) / "opencv"
+    return cache_folder() / "opencv"
 
 
 def _opencv() -> Path:

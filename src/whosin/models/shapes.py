@@ -1,10 +1,13 @@
 """Compares what a pack says of a network with what its file gives."""
 
-import math
+import json
 from pathlib import Path
 
+import numpy as np
+
 from whosin.errors import ModelError
-from whosin.models.engine import output_shapes
+from whosin.models.cache import cached
+from whosin.models.engine import Network
 from whosin.models.specs import DetectorSpec, EmbedderSpec
 
 _TRIAL_SIDE = 640
@@ -21,8 +24,13 @@ def check(spec: DetectorSpec | EmbedderSpec, file: Path) -> None:
         side, stated = _TRIAL_SIDE, [n * count for n in _VALUES[spec.decoding] for count in cells]
     else:
         return
-    given = [math.prod(shape) for shape in output_shapes(file, spec.outputs, (1, side, side))]
-    if given != stated:
+
+    def sizes() -> bytes:
+        network = Network(file, spec.pixels, spec.outputs, (1, side, side))
+        outputs = network.run(np.zeros((1, side, side, 3), np.uint8))
+        return json.dumps([output.size for output in outputs]).encode()
+
+    if (given := json.loads(cached((spec.sha256, spec.outputs, side), sizes))) != stated:
         raise ModelError(
             f"{file} gives outputs of {given} values for an input of {side} px, "
             f"where its pack.toml means {stated}."

@@ -9,12 +9,12 @@ from whosin.appearance.anatomy import heads_of, pair_faces
 from whosin.appearance.parts import Describer, cut_body
 from whosin.detection.bodies import BodyDetector
 from whosin.detection.candidates import Candidates
-from whosin.errors import ModelError, UsageError
+from whosin.errors import ModelError
 from whosin.geometry import areas
 from whosin.imaging.resample import resize
 from whosin.media.picture import Picture
-from whosin.models.engine import Network
 from whosin.models.pack import Pack
+from whosin.pipeline.reader import checked_score
 from whosin.types import Bodies, Faces
 
 Spec = TypeVar("Spec")
@@ -31,21 +31,18 @@ class BodyReader:
     @functools.cached_property
     def detector(self) -> BodyDetector:
         spec = self.required(self.pack.people, "[people] network")
-        return BodyDetector(spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs))
+        return BodyDetector(spec, self.pack.network(spec))
 
     @functools.cached_property
     def describer(self) -> Describer:
         spec = self.required(self.pack.appearance, "[appearance] network")
-        file = self.pack.checked_file(spec)
-        return Describer(spec, Network(file, spec.pixels, spec.outputs, (1, *spec.input_size)))
+        return Describer(spec, self.pack.network(spec, spec.input_size))
 
     def detect(
         self, picture: Picture, min_score: float | None = None, side: int = _SIDE
     ) -> Candidates:
         """Search the picture at `side` pixels along its longer side. Boxes end at its edges."""
-        min_score = self.detector.spec.min_score if min_score is None else min_score
-        if not 0 <= min_score <= 1:
-            raise UsageError(f"min_score runs from 0 to 1, so it cannot be {min_score}.")
+        min_score = checked_score(min_score, self.detector.spec.min_score)
         size = np.array([picture.width, picture.height])
         width, height = (size * side / size.max()).round().clip(1).astype(int).tolist()
         pixels = resize(_at_least(picture, side / size.max()), (width, height))

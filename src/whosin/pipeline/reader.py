@@ -15,7 +15,6 @@ from whosin.geometry import areas, longer_sides
 from whosin.imaging.align import FACE_SIDE, TEMPLATE, cut_crops, cut_crops_as_opencv
 from whosin.media.picture import Picture
 from whosin.models.boosted import BoostedModel
-from whosin.models.engine import Network
 from whosin.models.pack import Pack
 from whosin.partial.maps import Mapper
 from whosin.partial.pieces import visible_share
@@ -49,29 +48,25 @@ class FaceReader:
             from whosin.detection.boosted.detector import BoostedDetector
 
             return BoostedDetector(BoostedModel.load(self.pack.checked_file(spec)))
-        return Detector(spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs))
+        return Detector(spec, self.pack.network(spec))
 
     @functools.cached_property
     def embedder(self) -> Embedder:
         spec = self.pack.embedder
-        shape = (1, spec.input_size, spec.input_size)
-        return Embedder(
-            spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs, shape)
-        )
+        return Embedder(spec, self.pack.network(spec, (spec.input_size, spec.input_size)))
 
     @functools.cached_property
     def placer(self) -> Placer | None:
         if (spec := self.pack.placer) is None:
             return None
-        shape = (1, spec.input_size, spec.input_size)
-        return Placer(spec, Network(self.pack.checked_file(spec), spec.pixels, spec.outputs, shape))
+        return Placer(spec, self.pack.network(spec, (spec.input_size, spec.input_size)))
 
     def mapper(self, *, is_projected: bool) -> Mapper:
         """Load the embedder's trunk, for Dynamic Feature Matching."""
         spec, folder = self.pack.embedder, self.pack.folder
         if spec.map_output is None:
             raise ModelError(f"The embedder of {folder} has no map_output, which DFM needs.")
-        network = Network(self.pack.checked_file(spec), spec.pixels, [spec.map_output])
+        network = self.pack.network(spec, outputs=[spec.map_output])
         if not is_projected:
             return Mapper(network)
         if spec.projection is None or spec.projection.embedder != spec.sha256:
@@ -83,9 +78,7 @@ class FaceReader:
     def detect(
         self, picture: Picture, min_score: float | None = None, *, is_thorough: bool = True
     ) -> Faces:
-        min_score = self.pack.detector.min_score if min_score is None else min_score
-        if not 0 <= min_score <= 1:
-            raise UsageError(f"min_score runs from 0 to 1, so it cannot be {min_score}.")
+        min_score = checked_score(min_score, self.pack.detector.min_score)
         reduction = _reduction_to(_WORKING_SIDE if is_thorough else _QUICK_WORKING_SIDE, picture)
         while True:
             pixels = picture.pixels(reduction)
@@ -127,6 +120,12 @@ class FaceReader:
 @functools.lru_cache(maxsize=4)
 def reader_for(pack: Pack) -> FaceReader:
     return FaceReader(pack)
+
+
+def checked_score(min_score: float | None, default: float) -> float:
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise UsageError(f"min_score runs from 0 to 1, so it cannot be {min_score}.")
+    return default if min_score is None else min_score
 
 
 def as_one_aligned_face(picture: Picture) -> Faces:

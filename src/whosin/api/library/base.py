@@ -10,7 +10,9 @@ import platformdirs
 
 from whosin.errors import UsageError
 from whosin.library import scanning, suggesting, upkeep
+from whosin.library.surveying import Tally
 from whosin.media.walk import Paths, existing_paths
+from whosin.models.engine import Device
 from whosin.models.pack import Models, load_pack
 from whosin.paths import File, absolute
 from whosin.store import locations, overview
@@ -35,12 +37,13 @@ class Base:
         *,
         models: Models = "builtin",
         detector: str | None = None,
+        device: Device = "cpu",
         create: bool = True,
     ) -> None:
         self.file = absolute(file) if file else default_file()
         if not (create or self.file.exists()):
             raise UsageError(f"There is no library at {self.file}; `scan` makes one.")
-        self._pack = load_pack(models, detector)
+        self._pack = load_pack(models, detector, device)
         self._database = Database(self.file)
 
     def __enter__(self) -> Self:
@@ -86,7 +89,7 @@ class Base:
         upkeep.settle(self._database, self._pack)
         suggesting.suggest(self._database, self._pack, threads)
 
-    def _report(self, tally: scanning.Tally, threads: int | None = None) -> ScanReport:
+    def _report(self, tally: Tally, threads: int | None = None) -> ScanReport:
         self._settle(threads)
         with self._database.reading() as sql:
             faces, people = overview.totals(sql)
