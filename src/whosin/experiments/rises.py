@@ -12,6 +12,7 @@ from msgspec import structs
 
 from whosin.api import batch
 from whosin.api.photos import main_face, open_piece
+from whosin.errors import ModelError
 from whosin.experiments.covers import COVERS
 from whosin.experiments.piece_methods import Enrolled
 from whosin.identity.standing import Standing
@@ -62,6 +63,8 @@ def with_rises(
     strangers = centres @ centres.T < thresholds.group
     families = np.array([person.split("/MID")[0] for person in read])
     strangers &= families[:, None] != families
+    if not strangers.any():
+        raise ModelError(f"The embedder of {pack.folder} tells nobody apart; train it further.")
     if rates_visible:
         covered, both = _cover_rises(pack, enrolled, strangers)
         thresholds = structs.replace(thresholds, covered=covered, both_covered=both)

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from whosin.errors import UsageError
 from whosin.training.optimiser import Optimiser, warm_up
 
 Batch = dict[str, torch.Tensor]
@@ -129,6 +130,9 @@ def _restore(
     if not file.exists():
         return 0, 0.0
     state = torch.load(file, device, weights_only=True)
-    recipe.load_state_dict(state["model"])
+    try:
+        recipe.load_state_dict(state["model"])
+    except RuntimeError as error:
+        raise UsageError(f"{file} is of another recipe; give this run its own --run.") from error
     optimiser.restore(state["optimiser"])
     return state["step"], state["seconds"]
