@@ -28,8 +28,7 @@ class Picture(ABC):
             self._decode(reduction)
         if reduction not in self._reduced:
             size = max(self.width // reduction, 1), max(self.height // reduction, 1)
-            nearest = max(known for known in self._reduced if known < reduction)
-            self._reduced[reduction] = resize(self._reduced[nearest], size)
+            self._reduced[reduction] = resize(self.pixels(reduction // 2), size)
         return self._reduced[reduction]
 
     @property

@@ -1,7 +1,6 @@
 """Finds and embeds the faces of one picture, decoding no more of it than they need."""
 
 import functools
-import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -19,16 +18,12 @@ from whosin.models.pack import Pack
 from whosin.partial.maps import Mapper
 from whosin.partial.pieces import visible_share
 from whosin.partial.placing import Placer
+from whosin.pipeline.search import search
 from whosin.types import Faces
 
 if TYPE_CHECKING:
     from whosin.detection.boosted.detector import BoostedDetector
 
-# A large picture is searched at a half or a quarter of its size, while this side is left.
-_WORKING_SIDE, _QUICK_WORKING_SIDE = 700, 450
-# Faces about as small as the detector can see mean that others are being missed.
-_TINY_FACE, _TINY_FACE_IF_BOOSTED = 18, 32
-_TINY_FACES_OF_A_CROWD, _HINT_SCORE = 4, 0.25
 # A face that is smaller than this in a reduced JPEG is cut from a finer decoding.
 _SHARP_FACE = 64
 _CUT_OFF_SHARE = 0.95
@@ -79,24 +74,8 @@ class FaceReader:
         self, picture: Picture, min_score: float | None = None, *, is_thorough: bool = True
     ) -> Faces:
         min_score = checked_score(min_score, self.pack.detector.min_score)
-        reduction = _reduction_to(_WORKING_SIDE if is_thorough else _QUICK_WORKING_SIDE, picture)
-        while True:
-            pixels = picture.pixels(reduction)
-            found = self.detector.detect(pixels, min(min_score, _HINT_SCORE))
-            if reduction == 1 or not (is_thorough and self._may_hide_more(found, reduction)):
-                break
-            reduction //= 2
-        to_full_size = np.column_stack([np.diag(1 / picture.scale_of(pixels)), [0, 0]])
-        return _clipped(found[found.scores >= min_score].moved(to_full_size), picture)
-
-    def _may_hide_more(self, found: Candidates, reduction: int) -> bool:
-        """At a quarter of the size, even a face that could be recognised can go unseen."""
-        is_boosted = self.pack.detector.decoding == "boosted"
-        tiny = longer_sides(found.boxes) < (_TINY_FACE_IF_BOOSTED if is_boosted else _TINY_FACE)
-        tiny &= found.scores >= _HINT_SCORE
-        if reduction > 2:
-            return bool(tiny.any() or not (found.scores >= self.pack.detector.sure_score).any())
-        return bool(tiny.sum() >= _TINY_FACES_OF_A_CROWD)
+        detect, spec = self.detector.detect, self.pack.detector
+        return _clipped(search(detect, spec, picture, min_score, is_thorough=is_thorough), picture)
 
     def crops(self, picture: Picture, faces: Faces) -> np.ndarray:
         reduction = picture.finest_reduction
@@ -133,11 +112,6 @@ def as_one_aligned_face(picture: Picture) -> Faces:
     size = np.array([picture.width, picture.height], float)
     landmarks = TEMPLATE * size / FACE_SIDE
     return _clipped(Candidates(np.array([[0, 0, *size]]), np.ones(1), landmarks[None]), picture)
-
-
-def _reduction_to(least_side: int, picture: Picture) -> int:
-    side = math.sqrt(picture.width * picture.height)
-    return next((reduction for reduction in (4, 2) if side / reduction >= least_side), 1)
 
 
 def _clipped(found: Candidates, picture: Picture) -> Faces:
