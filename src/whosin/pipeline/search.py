@@ -60,7 +60,8 @@ def _hiding_place(
     heights = centres(found.boxes[is_tiny & (found.scores >= _HINT_SCORE)])[:, 1]
     if len(heights) < (1 if reduction > 2 else _TINY_FACES_OF_A_CROWD):
         return None
-    reach = _ABOVE_AND_BELOW * reduction
+    # A deep crowd may well go on beyond the faces that showed.
+    reach = _ABOVE_AND_BELOW * reduction + np.ptp(heights) / 3
     return heights.min() - reach, heights.max() + reach
 
 
