@@ -13,6 +13,7 @@ export async function media({ id, query, signal }) {
   // Small boxes lie on large ones, so that all can be clicked.
   const height = ({ seen }) => seen.box[3] - seen.box[1];
   everyone.sort((a, b) => height(b) - height(a));
+  const leftToRight = everyone.toSorted((a, b) => a.seen.box[0] - b.seen.box[0]);
   const layer = h(".layer");
   const stage = h(".stage", { style: { aspectRatio: scene.width / scene.height, maxWidth: `${((scene.media.is_video ? 54 : 72) * scene.width) / scene.height}vh` } }, layer);
   const player = scene.media.is_video ? videoPlayer(scene, stage, Number(query.get("t")), signal) : null;
@@ -37,7 +38,7 @@ export async function media({ id, query, signal }) {
     heading(fileName(scene.media.path), note, ...actions, h("a.button.plain", { href: link(`media/${id}/original`) }, "Download")),
     h(".viewer", {}, step("previous", previous, "arrowleft", signal), stage, step("next", next, "arrowright", signal)),
     player?.controls,
-    player ? timeline(scene, player) : h(".row.present", {}, everyone.map(({ person, seen }) => personChip(person, evidence(seen)))),
+    player ? timeline(scene, player) : h(".row.present", {}, leftToRight.map(({ person, seen }) => personChip(person, evidence(seen)))),
   ];
 }
 
