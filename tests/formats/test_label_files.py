@@ -115,3 +115,24 @@ def test_photos_match_by_the_end_of_their_paths():
     assert np.array_equal(found, [1, 0, 2, ABSENT])
     with pytest.raises(DataError, match="could be"):
         positions(["1"], listed)
+
+
+def table_of(tmp_path, text):
+    (tmp_path / "table.csv").write_text(text, "utf-8")
+    return read_table(tmp_path / "table.csv", PATH)
+
+
+@pytest.mark.parametrize("rows", ["a;1,250\nb;3", 'a;"1,250"\nb;0.5', "a;1.250\nb;0,5"])
+def test_a_number_that_could_be_thousands_is_refused(tmp_path, rows):
+    with pytest.raises(DataError, match=r"line 2: 1[.,]250 could be thousands"):
+        table_of(tmp_path, f"path;x\n{rows}\n")
+
+
+@pytest.mark.parametrize("rows", ["a;1,250\nb;0,5\nTotal;1,75", "a;1.250\nb;0.5\n```"])
+def test_a_clear_fraction_is_read_and_a_footer_is_not(tmp_path, rows):
+    assert table_of(tmp_path, f"path;x\n{rows}\n").numbers(("x",)).tolist() == [1.25, 0.5]
+
+
+def test_one_person_typed_in_two_ways_is_one(tmp_path):
+    table = table_of(tmp_path, "path,person\na,Al\xa0B\nb,Al  B\nc,12.0\nd,12\ne,007\n")
+    assert table.text(PERSON).tolist() == ["Al B", "Al B", "12", "12", "007"]

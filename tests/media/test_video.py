@@ -12,6 +12,7 @@ import whosin
 from tests import clips
 from tests.clips import frames_of, scene
 from whosin.imaging.orientation import Orientation
+from whosin.media.frame import Frame
 from whosin.media.kinds import kind_of
 from whosin.media.video import Video
 
@@ -153,3 +154,12 @@ def test_a_width_that_is_no_multiple_of_sixteen_keeps_its_size_and_its_picture(t
         pixels = next(video.frames()).pixels()
     assert pixels.shape == picture.shape
     assert abs(int((pixels[32, :, 1] > 128).argmax()) - (width - 20)) <= 1
+
+
+@pytest.mark.parametrize("tag", ["colorspace", "color_primaries", "color_trc"])
+def test_a_colour_tag_with_any_code_is_shown(tmp_path, tag):
+    file = clips.write(tmp_path / "a.mkv", [np.full((32, 32, 3), 100, np.uint8)])
+    (frame,) = clips.frames_of(file)
+    for code in range(1, 24):
+        setattr(frame.stored, tag, code)
+        assert Frame(frame.stored, frame.screen, 1, 0).pixels() == pytest.approx(100, abs=3)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import loky
 import numpy as np
-from scipy.io import loadmat
 
 from whosin.box_tables import TrueBoxes
 from whosin.errors import DataError
@@ -13,6 +13,8 @@ from whosin.formats.table import PATH, read_table
 from whosin.formats.text import fields_of, is_json, json_records, read_text
 from whosin.geometry import boxes_around, boxes_from_corners
 
+# Its overlaps are counted on a mask, and its photos are 450 px wide.
+_FDDB_MOST_PIXELS = 5000
 _WIDER_LEVELS = ("easy", "medium", "hard")
 _WIDER_ATTRIBUTES = ("blur", "expression", "illumination", "invalid", "occlusion", "pose")
 
@@ -63,6 +65,14 @@ def read_fddb(folds: list[Path]) -> LabelledFaces:
     """FDDB (Jain and Learned-Miller 2010)."""
     lists = {f"{name}.jpg": rows for fold in folds for name, rows in read_box_list(fold, 5)}
     photos, photo, ellipses = _stacked(lists, 5)
+    is_drawable = (abs(ellipses) <= _FDDB_MOST_PIXELS).all(axis=1) & (ellipses[:, :2] >= 0).all(
+        axis=1
+    )
+    for row in np.flatnonzero(~is_drawable)[:1].tolist():
+        raise DataError(
+            f"An ellipse of {photos[photo[row]]} has a negative radius, or a value past the limit "
+            f"of {_FDDB_MOST_PIXELS:,}."
+        )
     major, minor, angle = ellipses.T[:3]
     cos, sin = np.cos(angle), np.sin(angle)
     radii = np.column_stack(
@@ -84,6 +94,17 @@ def _listed(labels: Path, level: str, photos: list[str], photo: np.ndarray) -> n
     file = next(labels.parent.glob(f"**/wider_{level}_val.mat"), None)
     if file is None:
         raise DataError(f"WIDER FACE's list wider_{level}_val.mat is missing from {labels.parent}.")
+    # SciPy's reader crashes on some damaged files, so it has a process of its own.
+    reader = loky.get_reusable_executor(1, env={"PYTHONFAULTHANDLER": ""})
+    try:
+        return reader.submit(_listed_in, file, photos, photo).result()
+    except Exception as error:
+        raise DataError(f"{file} is damaged, or lists faces that {labels.name} lacks.") from error
+
+
+def _listed_in(file: Path, photos: list[str], photo: np.ndarray) -> np.ndarray:
+    from scipy.io import loadmat
+
     first_face = {Path(name).stem: photo.searchsorted(index) for index, name in enumerate(photos)}
     listed, lists = np.zeros(len(photo), bool), loadmat(file)
     for names, faces in zip(lists["file_list"].flat, lists["gt_list"].flat, strict=True):
@@ -99,15 +120,19 @@ def _coco(file: Path, text: str) -> LabelledFaces:
         # COCO breaks ties of score in the order of the ids.
         images = sorted(content["images"], key=lambda image: image["id"])
         index = {image["id"]: number for number, image in enumerate(images)}
-        names = {kind["id"]: kind.get("name", kind["id"]) for kind in content["categories"]}
+        names = {int(kind["id"]): kind.get("name", kind["id"]) for kind in content["categories"]}
         rows = content["annotations"]
         xywh = np.array([row["bbox"] for row in rows], float).reshape(len(rows), 4)
+        if not np.isfinite(xywh).all():
+            raise ValueError("a box has a value that is no number")
         truth = TrueBoxes(
             photos=np.array([index[row["image_id"]] for row in rows]),
             boxes=boxes_from_corners(xywh),
-            ignored=np.array([row.get("iscrowd", 0) for row in rows]),
-            classes=np.array([row["category_id"] for row in rows]),
-            areas=np.array([row.get("area", row["bbox"][2] * row["bbox"][3]) for row in rows]),
+            ignored=np.array([int(row.get("iscrowd", 0)) for row in rows]),
+            classes=np.array([int(row["category_id"]) for row in rows]),
+            areas=np.array(
+                [float(row.get("area", w * h)) for row, (*_, w, h) in zip(rows, xywh, strict=True)]
+            ),
         )
         labels = {"category": np.array([names[kind] for kind in truth.classes.tolist()], str)}
         photos = [str(image.get("file_name", image["id"])) for image in images]

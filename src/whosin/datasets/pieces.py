@@ -1,5 +1,6 @@
 """Pieces of faces to recognise: a table such as Partial-LFW's, or a folder per person."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def _of_table(file: Path, images: Path) -> PieceList:
 
     def found(person: str, photo: str) -> str:
         """LFW keeps each photo in its person's folder, which its lists leave out."""
-        return f"{person}/{photo}" if (images / person / photo).is_file() else photo
+        return f"{person}/{photo}" if os.path.isfile(images / person / photo) else photo  # noqa: PTH113
 
     gallery: dict[str, str] = {}
     enrolled = zip(people.tolist(), table.text(_GALLERY, optional=True).tolist(), strict=True)

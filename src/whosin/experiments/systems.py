@@ -1,5 +1,6 @@
 """The systems under test: a model pack that is run here, or another system's output."""
 
+import os
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -122,12 +123,14 @@ def located(name: str, settings: Settings) -> Path:
     """Find a photo whose name may have been written on another system."""
     folder, name = settings.images or Path(), name.replace("\\", "/")
     decomposed = folder / unicodedata.normalize("NFD", name)
-    return decomposed if not name.isascii() and decomposed.exists() else folder / name
+    # `Path.exists` raises for a name that is too long.
+    is_decomposed = not name.isascii() and os.path.exists(decomposed)  # noqa: PTH110
+    return decomposed if is_decomposed else folder / name
 
 
 def existing_photos(names: Sequence[str], settings: Settings) -> list[Path]:
     paths = [located(name, settings) for name in names]
-    if not any(path.exists() for path in paths):
+    if not any(map(os.path.exists, paths)):
         example = f" such as {paths[0]}" if paths else ""
         raise UsageError(
             f"None of the truth's photos{example} exists; give their folder as --images."

@@ -1,5 +1,6 @@
 """The text layout of WIDER FACE and FDDB: a photo's name, a count, then that many rows."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from whosin.formats.table import number
 from whosin.formats.text import read_text
 
 _MOST_TITLE_LINES = 10
+_COUNT = re.compile(r"\d{1,9}")
 
 
 def is_box_list(text: str) -> bool:
@@ -24,7 +26,7 @@ def read_box_list(file: Path, columns: int) -> Iterator[tuple[str, np.ndarray]]:
     at = next(counts, 0)
     while at < len(lines):
         line, name = lines[at]
-        if at + 1 == len(lines) or not lines[at + 1][1].isdecimal():
+        if at + 1 == len(lines) or not _COUNT.fullmatch(lines[at + 1][1]):
             raise DataError(f"{file}, line {line}: a photo's name and then a count were expected.")
         count = int(lines[at + 1][1])
         rows = [_row(file, *entry, columns) for entry in lines[at + 2 : at + 2 + count]]

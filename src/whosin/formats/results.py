@@ -1,6 +1,5 @@
 """What face systems write: detections, embeddings and groups."""
 
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +43,7 @@ def read_detections(source: Path) -> DetectionFile:
             with fields_of(source, line):
                 if "bbox" in record:
                     x, y, w, h = map(float, record["bbox"])
-                    row = [x, y, x + w, y + h, float(record["score"]), int(record["category_id"])]
+                    row = [x, y, x + w, y + h, float(record["score"]), float(record["category_id"])]
                     rows.setdefault(str(record["image_id"]), []).append(row)
                 else:
                     name = str(record["path"])
@@ -130,11 +129,14 @@ def groups_of_people(file: Path, records: Iterable[tuple[int, dict[str, Any]]]) 
 def _from_npz(file: Path) -> tuple[list[str], np.ndarray]:
     try:
         with np.load(file) as arrays:
-            paths, vectors = arrays["paths"].astype(str).tolist(), arrays["embeddings"]
-    except (KeyError, ValueError, OSError, EOFError, zipfile.BadZipFile) as error:
+            paths, vectors = arrays["paths"].astype(str).ravel().tolist(), arrays["embeddings"]
+    except Exception as error:
+        # Zip, zlib and NumPy report damage through many unrelated exception types.
         raise DataError(
             f"{file} must hold the arrays `paths` and `embeddings`: {error}."
         ) from error
-    if vectors.ndim != 2 or len(vectors) != len(paths):
-        raise DataError(f"{file} has {len(paths)} paths but embeddings of shape {vectors.shape}.")
+    if vectors.ndim != 2 or vectors.dtype.kind not in "fiu" or len(vectors) != len(paths):
+        raise DataError(
+            f"{file} has {len(paths)} paths, but embeddings of {vectors.dtype} {vectors.shape}."
+        )
     return paths, vectors

@@ -36,6 +36,8 @@ _TRUTH_VALUES = dict.fromkeys(["1", "1.0", "true", "yes", "y", "same"], True) | 
     ["0", "0.0", "-1", "false", "no", "n", "different"], False
 )
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_FOOTERS = frozenset(["total", "totals", "grand total", "```"])
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class Table:
 
     def text(self, column: Column, *, optional: bool = False) -> np.ndarray:
         values = [clean(cell) for cell in self._cells(column)]
+        if PERSON[0] in column:
+            # One person must not become two by a no-break space, or by 12.0 for 12.
+            same = {v: re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(v.split())) for v in set(values)}
+            values = [same[value] for value in values]
         if not optional and "" in values:
             raise self.error(values.index(""), f"{column[0]} is empty")
         return np.array(values, str)
@@ -144,9 +150,14 @@ def split_rows(file: Path, text: str) -> list[Row]:
     if separator == " ":
         text = text.replace("\t", " ")
     try:
-        return list(_rows(text, separator))
+        rows = list(_rows(text, separator))
     except csv.Error as error:
         raise DataError(f"{file} is not a table: {error}.") from error
+    while rows and rows[-1][1][0].strip().lower() in _FOOTERS:
+        rows.pop()
+    if separator != "," or '"' in text:
+        _refuse_thousands(file, rows)
+    return rows
 
 
 def without_titles(rows: list[Row], numbers: int = 1) -> list[Row]:
@@ -172,6 +183,22 @@ def number(cell: str) -> float:
 
 def column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip("#<> \t\xa0").lower())
+
+
+def _refuse_thousands(file: Path, rows: list[Row]) -> None:
+    """Refuse 1,250 unless other numbers have a decimal comma, and 1.250 if they do."""
+
+    def numbers_with(mark: str) -> Iterator[tuple[int, str]]:
+        cells = ((line, cell.strip()) for line, own in rows for cell in own if mark in cell)
+        return ((line, cell) for line, cell in cells if _NUMBER.fullmatch(cell))
+
+    has_decimal_commas = not all(_GROUPED.fullmatch(cell) for _, cell in numbers_with(","))
+    for line, cell in numbers_with("." if has_decimal_commas else ","):
+        if _GROUPED.fullmatch(cell):
+            raise DataError(
+                f"{file}, line {line}: {cell} could be thousands or a fraction; "
+                "write numbers with a decimal point and no thousands separator."
+            )
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

@@ -11,13 +11,20 @@ import charset_normalizer
 from whosin.errors import DataError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+MAX_TEXT_BYTES = 1_000_000_000
+
+
+def read_bytes(file: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
+    try:
+        if file.stat().st_size > limit:
+            raise DataError(f"{file} is larger than the limit of {limit // 10**6:,} MB.")
+        return file.read_bytes()
+    except OSError as error:
+        raise DataError(f"{file} cannot be read: {error.strerror}.") from error
 
 
 def read_text(file: Path) -> str:
-    try:
-        data = file.read_bytes()
-    except OSError as error:
-        raise DataError(f"{file} cannot be read: {error.strerror}.") from error
+    data = read_bytes(file)
     text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
     if text is None or "\0" in str(text):
         raise DataError(f"{file} is not a text file; save it as UTF-8 text.")
@@ -41,6 +48,10 @@ def json_records(file: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
             raise DataError(
                 f"{file}, line {error.lineno}: not valid JSON ({error.msg})."
             ) from error
+        except (RecursionError, ValueError) as error:
+            raise DataError(
+                f"{file}, line {line}: its JSON is nested too deeply, or a number is too long."
+            ) from error
         yield line, record
         line += text.count("\n", found, start)
     if rest := text[start:].lstrip("[], \t\n"):
@@ -55,5 +66,5 @@ def fields_of(file: Path, line: int) -> Iterator[None]:
         yield
     except KeyError as error:
         raise DataError(f"{file}, line {line}: the field {error} is missing.") from error
-    except (TypeError, ValueError, IndexError, AttributeError) as error:
+    except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
         raise DataError(f"{file}, line {line}: malformed ({error}).") from error

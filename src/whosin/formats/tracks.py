@@ -9,6 +9,7 @@ import numpy as np
 from whosin.box_tables import TrackBoxes
 from whosin.errors import DataError
 from whosin.formats.table import Table, read_table
+from whosin.formats.text import read_bytes
 from whosin.types import TrackedFace
 
 _FRAME, _FLAG = ("frame", "frame_no", "frame_id"), ("flag", "conf", "confidence")
@@ -53,8 +54,10 @@ def _music_video(file: Path) -> Table:
 
     parser.StartElementHandler = start
     try:
-        parser.Parse(file.read_bytes().lstrip(), True)
+        parser.Parse(read_bytes(file).lstrip(), True)
     except expat.ExpatError as error:
         raise DataError(f"{file}, line {error.lineno}: {expat.ErrorString(error.code)}.") from error
+    except (LookupError, ValueError) as error:
+        raise DataError(f"{file} names an encoding that is unknown; save it as UTF-8.") from error
     names = ("frame_no", "id", "x", "y", "width", "height")
     return Table(file, lines, {name: [row.get(name, "") for row in rows] for name in names})

@@ -1,5 +1,6 @@
 """Names in other tools' XMP, and names for them."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,32 +10,32 @@ import numpy as np
 
 from whosin.errors import DataError, MediaError
 from whosin.formats import xmp
+from whosin.formats.text import read_bytes
 from whosin.formats.xmp import Regions
 from whosin.media.photo import read_tags
-from whosin.pipeline.records import unreadable
 from whosin.store import assets, decisions, faces, people, trails
 from whosin.types import Failure, Media, Person
+
+_MAX_BYTES = 50_000_000
 
 
 def sidecar_of(photo: Path) -> Path | None:
     """digiKam and Immich add to the photo's name; Lightroom replaces its suffix."""
     names = (f"{stem}.{end}" for stem in (photo.name, photo.stem) for end in ("xmp", "XMP"))
-    return next((photo.with_name(name) for name in names if photo.with_name(name).is_file()), None)
+    return next(filter(os.path.isfile, map(photo.with_name, names)), None)
 
 
 def regions_of(photo: Path) -> Regions | Failure | None:
     """A sidecar's regions are newer than those in the photo, so they come first."""
     try:
         (embedded, turn), sidecar = read_tags(photo), sidecar_of(photo)
-        packets = filter(None, [sidecar.read_bytes() if sidecar else None, embedded])
+        packets = filter(None, [read_bytes(sidecar, _MAX_BYTES) if sidecar else None, embedded])
         return next(filter(None, (xmp.read_regions(packet, turn) for packet in packets)), None)
     except MediaError:
         # The scan reports it.
         return None
     except DataError as error:
         return Failure(photo, str(error))
-    except OSError as error:
-        return Failure(photo, f"its sidecar {unreadable(error)}")
 
 
 def sidecars(
@@ -55,7 +56,7 @@ def sidecars(
     for media in photos:
         start = (
             earlier[media]
-            if media in earlier and earlier[media].is_file()
+            if media in earlier and os.path.isfile(earlier[media])  # noqa: PTH113
             else sidecar_of(media.path)
         )
         if media.is_video or not (named[media.id] or start):
@@ -72,10 +73,11 @@ def sidecars(
             continue
         boxes = np.reshape([box for _, box in right], (-1, 4)) / np.tile(size, 2)
         try:
-            packet, (_, turn) = start.read_bytes() if start else None, read_tags(media.path)
+            packet, (_, turn) = (
+                read_bytes(start, _MAX_BYTES) if start else None,
+                read_tags(media.path),
+            )
             own = [name for name, _ in right]
             yield media, xmp.with_regions(packet, own, boxes, turn, size, wrong)
         except (DataError, MediaError) as error:
             yield media, Failure(media.path, str(error))
-        except OSError as error:
-            yield media, Failure(media.path, f"its sidecar {unreadable(error)}")

@@ -13,6 +13,13 @@ from whosin.media.picture import Picture
 _GLIMPSE = 96, 54
 # PyAV converts only into such widths; any other is stretched a little, and then shrunk back.
 _BUFFER_STEP = 16
+# FFmpeg refuses to convert a frame with any other code of ITU-T H.273, such as "reserved".
+_KNOWN_COLOURS = {
+    "colorspace": {0, 1, 4, 5, 6, 7, 9},
+    "color_primaries": {1, *range(4, 13), 22},
+    "color_trc": {1, *range(4, 9), *range(11, 19)},
+}
+_UNSPECIFIED = 2
 
 
 class Screen:
@@ -55,6 +62,9 @@ class Frame(Picture):
 
     def __init__(self, stored: av.VideoFrame, screen: Screen, number: int, time: float) -> None:
         super().__init__()
+        for tag, known in _KNOWN_COLOURS.items():
+            if getattr(stored, tag) not in known:
+                setattr(stored, tag, _UNSPECIFIED)
         self.stored, self.screen = stored, screen
         self.width, self.height = screen.size
         self.number, self.time, self.end = number, time, time
