@@ -14,14 +14,15 @@ DRAFT_PREFIX = ".whosin-"
 @contextmanager
 def new_file(
     file: File,
-    suffixes: Collection[str],
+    suffixes: Collection[str] | None,
     inputs: Iterable[Path],
     *,
     overwrite: bool,
+    private: bool = False,
 ) -> Iterator[Path]:
     """Yield a draft to write, which becomes `file` if the block ends well."""
     target = absolute(file)
-    if target.suffix.lower() not in suffixes:
+    if suffixes and target.suffix.lower() not in suffixes:
         raise UsageError(f"{target} must end in one of {' '.join(suffixes)}.")
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise UsageError(f"{target} is an input, which is never overwritten; choose another file.")
@@ -31,7 +32,8 @@ def new_file(
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("xb") as held:
+            draft.touch(0o600 if private else 0o666, exist_ok=False)
+            with draft.open("r+b") as held:
                 yield draft
                 # Or else a power cut could leave an empty file in the place of the old one.
                 os.fsync(held.fileno())

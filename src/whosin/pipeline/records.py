@@ -75,7 +75,7 @@ def read_file(pack: Pack, path: Path) -> Record:
     try:
         return read(reader_for(pack), path, digest)
     except MediaError as error:
-        return FailureRecord(error.reason, digest)
+        return FailureRecord(error.reason, None if error.may_pass else digest)
 
 
 def _read_photo(reader: FaceReader, path: Path, digest: bytes) -> PhotoRecord:

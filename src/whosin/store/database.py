@@ -1,18 +1,25 @@
 """Opens a library file safely, and runs transactions on it."""
 
+import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
 
-from whosin.errors import LibraryError
+from whosin.errors import LibraryError, WhosinError
+from whosin.store import soundness
 
 FORMAT = 2
 _APPLICATION_ID = int.from_bytes(b"WHOS")
 _WAIT_FOR_WRITER_SECONDS = 120
+_FAULTS_OUTSIDE_THE_FILE = frozenset(
+    [sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR]
+    + [sqlite3.SQLITE_READONLY]
+)
 _NETWORK_FILE_SYSTEMS = frozenset(
     "afpfs afs ceph cifs davfs glusterfs lustre nfs nfs4 rclone smb3 smbfs sshfs webdav".split()
 )
@@ -24,6 +31,10 @@ class Database:
     def __init__(self, file: Path) -> None:
         self.file = file
         self._lock = threading.RLock()
+        if sqlite3.sqlite_version_info < (3, 37):
+            raise LibraryError(
+                f"A library needs SQLite 3.37 or later; this Python has {sqlite3.sqlite_version}."
+            )
         if _is_on_a_share(file):
             raise LibraryError(
                 f"{file} is on a network share, where a library can be corrupted; "
@@ -78,6 +89,17 @@ class Database:
             if sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise sqlite3.OperationalError("another program holds deleted data open")
 
+    def damage(self) -> list[str]:
+        """Read the whole file, and say what is wrong with it."""
+        with self._lock, closing(sqlite3.connect(":memory:")) as blank:
+            _upgrade(blank)
+            return soundness.damage(self._connection, blank)
+
+    def copy_to(self, empty_file: Path) -> None:
+        """Write the library as it is at this moment, without holding up any other process."""
+        with self._lock, self._explained():
+            self._connection.execute("VACUUM INTO CAST(? AS TEXT)", [os.fsencode(empty_file)])
+
     def _prepare(self) -> None:
         sql = self._connection
         if self._is_blank():
@@ -96,9 +118,23 @@ class Database:
         if found < FORMAT:
             with self.writing(durable=True):
                 _upgrade(sql)
-        sql.execute("PRAGMA journal_mode = WAL")
+        self._keep_a_log()
         sql.execute("PRAGMA foreign_keys = ON")
+        # On macOS a plain fsync leaves the data in the drive's cache.
+        sql.execute("PRAGMA fullfsync = ON")
         sql.execute("PRAGMA temp_store = MEMORY")
+
+    def _keep_a_log(self) -> None:
+        """SQLite does not wait here if another process is making the same switch."""
+        deadline = time.monotonic() + _WAIT_FOR_WRITER_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
 
     def _is_blank(self) -> bool:
         # SQLite takes a file of one byte for an empty one.
@@ -109,11 +145,27 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
-                raise LibraryError(f"{self.file} is not a whosin library.") from error
+        except WhosinError:
+            raise
+        except Exception as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             reason = getattr(error, "strerror", None) or str(error).rstrip(".")
-            raise LibraryError(f"The library {self.file} cannot be used: {reason}.") from error
+            if code == sqlite3.SQLITE_NOTADB:
+                raise LibraryError(f"{self.file} is not a whosin library.") from error
+            if code == sqlite3.SQLITE_CORRUPT:
+                raise self.damaged(reason) from error
+            # Damage that SQLite does not notice can surface as any error at all.
+            is_outside = isinstance(error, OSError) or code in _FAULTS_OUTSIDE_THE_FILE
+            if not is_outside and (found := self.damage()):
+                raise self.damaged(found[0]) from error
+            if isinstance(error, sqlite3.Error | OSError):
+                raise LibraryError(f"The library {self.file} cannot be used: {reason}.") from error
+            raise
+
+    def damaged(self, how: str) -> LibraryError:
+        return LibraryError(
+            f"The library {self.file} is damaged ({how}); run `whosin check`, or restore a backup."
+        )
 
 
 def is_among(column: str, ids: Iterable[int] | None) -> str:
@@ -135,7 +187,7 @@ def _format_of(sql: sqlite3.Connection) -> int:
 def _upgrade(sql: sqlite3.Connection) -> None:
     """Apply each format's changes in turn. A blank file has format 0."""
     for number in range(_format_of(sql) + 1, FORMAT + 1):
-        script = Path(__file__).with_name(f"format-{number}.sql").read_text()
+        script = Path(__file__).with_name(f"format-{number}.sql").read_text("utf-8")
         # `executescript` would commit first, and so give up the lock.
         statement = ""
         for line in script.splitlines(keepends=True):
@@ -146,7 +198,8 @@ def _upgrade(sql: sqlite3.Connection) -> None:
 
 
 def _is_on_a_share(file: Path) -> bool:
-    if file.drive.startswith("\\\\"):
+    # Windows writes a long local path as \\?\C:
+    if file.drive.startswith("\\\\") and not file.drive.endswith(":"):
         return True
     mounts = [m for m in psutil.disk_partitions(all=True) if file.is_relative_to(m.mountpoint)]
     if not mounts:

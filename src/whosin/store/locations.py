@@ -68,7 +68,8 @@ def set_states(sql: Connection, states: Iterable[tuple[Path, State]]) -> None:
 
 
 def failures(sql: Connection) -> list[Failure]:
-    query = "SELECT path, failure FROM location WHERE failure NOT NULL AND state != 'gone'"
+    query = """SELECT path, CAST(failure AS TEXT) FROM location
+        WHERE failure NOT NULL AND state != 'gone'"""
     return [Failure(_as_path(path), reason) for path, reason in sql.execute(query)]
 
 

@@ -120,7 +120,7 @@ class Exchanging(Looking):
             target = absolute(folder) / place
             try:
                 if not (target.exists() and filecmp.cmp(media.path, target)):
-                    with new_file(target, [target.suffix.lower()], [], overwrite=False) as draft:
+                    with new_file(target, None, [], overwrite=False) as draft:
                         shutil.copy2(media.path, draft)
                     written += 1
             except UsageError as error:
