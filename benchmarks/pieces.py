@@ -46,7 +46,6 @@ def add_strangers(file: Path, count: int, crop: bytes) -> None:
         query = "SELECT id FROM sighting EXCEPT SELECT sighting FROM assignment"
         for (sighting,) in sql.execute(query).fetchall():
             people.assign(sql, [sighting], people.add(sql), "face")
-        people.mark_settled(sql)
     database.close()
 
 

@@ -25,15 +25,21 @@ def alike(rng, vector, similarity, count):
     return unit(np.sqrt(similarity) * vector + np.sqrt(1 - similarity) * looks(rng, count))
 
 
+def as_faces(embeddings):
+    """Return clear faces, side by side."""
+    boxes = np.arange(len(embeddings))[:, None] * (100, 0, 100, 0) + (0.0, 0, 90, 90)
+    ones, landmarks = np.ones(len(boxes)), np.zeros((len(boxes), 5, 2))
+    return Faces(1000, 100, boxes, ones, landmarks, ones == 0, embeddings, ones)
+
+
 def add_photos(file, photos, taken=None, jpeg=b"crop"):
     """Each photo is the embeddings of its faces. Appearances are numbered in this order."""
     database = Database(file)
     with database.writing() as sql:
         for embeddings in map(np.atleast_2d, photos):
-            count, digest = len(embeddings), os.urandom(16)
-            boxes = np.arange(count)[:, None] * (100, 0, 100, 0) + (0.0, 0, 90, 90)
-            ones, landmarks = np.ones(count), np.zeros((count, 5, 2))
-            faces = Faces(1000, 100, boxes, ones, landmarks, ones == 0, embeddings, ones)
-            record = PhotoRecord(digest, digest, taken, faces, [jpeg] * count)
+            digest = os.urandom(16)
+            record = PhotoRecord(
+                digest, digest, taken, as_faces(embeddings), [jpeg] * len(embeddings)
+            )
             file_record(sql, PACK, Path(f"/{digest.hex()}.jpg"), Stamp(1, 1), record)
     database.close()

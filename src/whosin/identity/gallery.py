@@ -44,14 +44,17 @@ class Gallery:
         standings: np.ndarray,
         named: np.ndarray,
         handicaps: np.ndarray | None = None,
+        counts: np.ndarray | None = None,
     ) -> Self:
-        """Pool each person's examples into one template."""
-        examples = examples_of(people, standings, named)
-        keys, first, members, counts = np.unique(people[examples], True, True, True)
-        templates = unit(summed(embeddings[examples], members, len(keys)))
+        """Pool each person's examples into a template. A row may be the mean of `counts` faces."""
+        examples = examples_of(np.unique(people, return_inverse=True)[1], standings, named)
+        keys, first, members = np.unique(people[examples], return_index=True, return_inverse=True)
+        weights = None if counts is None else counts[examples]
+        counts = np.bincount(members, weights).astype(int)
+        templates = unit(summed(embeddings[examples], members, len(keys), weights))
         pooled = handicapping.none(len(keys))
         if handicaps is not None:
-            pooled[:] = summed(handicaps[examples], members, len(keys)) / counts[:, None]
+            pooled[:] = summed(handicaps[examples], members, len(keys), weights) / counts[:, None]
         return cls(keys, templates, named[examples][first], pooled, counts)
 
     def rank(self, probe: np.ndarray, count: int, handicap: np.ndarray | None) -> list[Ranked]:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +32,14 @@ class Crowd:
     fresh: np.ndarray
     """Whether the face is yet to be compared with the others."""
     handicaps: np.ndarray | None = None
+    counts: np.ndarray | None = None
+    """Of the faces that each row is the mean of, if it may be several."""
+    companions: Callable[[int], set[int]] | None = None
+    """Returns the groups that one is seen with, where listing all `moments` would cost too much."""
+
+    @functools.cached_property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.groups), int) if self.counts is None else self.counts
 
     @functools.cached_property
     def rows(self) -> np.ndarray:
@@ -55,7 +63,7 @@ def moments(assets: np.ndarray, spans: np.ndarray) -> list[set[Hashable]]:
 def regroup(crowd: Crowd, threshold: float) -> np.ndarray:
     """Return a number per face, the same for faces of one person."""
     members = np.unique(crowd.groups, return_inverse=True)[1]
-    alone = (np.bincount(members)[members] == 1) & ~crowd.named
+    alone = (np.bincount(members, crowd.weights)[members] == 1) & ~crowd.named
     doubtful = alone & (crowd.standings == Standing.DOUBTFUL)
     doubtful |= _torn_between_names(crowd, members, alone, threshold)
     examples = examples_of(members, crowd.standings, crowd.named) & ~doubtful
@@ -67,7 +75,7 @@ def regroup(crowd: Crowd, threshold: float) -> np.ndarray:
     older = np.flatnonzero(doubtful & ~crowd.fresh)
     near = older[nearest(crowd.rows[older], opposed(groups.means[changed]), 1, threshold)[0]]
     waiting = np.union1d(np.flatnonzero(doubtful & crowd.fresh), near)
-    for face, group in _joins(crowd, waiting, groups, threshold):
+    for face, group in _joins(crowd, members, waiting, groups, threshold):
         result[face] = group
     return result
 
@@ -80,24 +88,33 @@ def examples_of(members: np.ndarray, standings: np.ndarray, named: np.ndarray) -
     return standings >= least
 
 
-def summed(embeddings: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:
+def summed(
+    embeddings: np.ndarray, members: np.ndarray, count: int, weights: np.ndarray | None = None
+) -> np.ndarray:
     """Return the sum of the embeddings of each of `count` groups."""
+    if weights is not None:
+        embeddings = embeddings * weights[:, None].astype(np.float32)
     sums = np.zeros((count, embeddings.shape[1]), np.float32)
-    order = np.argsort(members, kind="stable")
+    # Most groups are one row, which `reduceat` is slow to copy.
+    is_only = np.bincount(members)[members] == 1
+    sums[members[is_only]] = embeddings[is_only]
+    order = np.flatnonzero(~is_only)[np.argsort(members[~is_only], kind="stable")]
     present, starts = np.unique(members[order], return_index=True)
     sums[present] = np.add.reduceat(embeddings[order], starts)
     return sums
 
 
 def _as_groups(crowd: Crowd, members: np.ndarray, examples: np.ndarray) -> Groups:
-    count = members.max(initial=-1) + 1
-    claims: list[set[Hashable]] = [set() for _ in range(count)]
+    keys = np.unique(crowd.groups).tolist()
+    claims: list[set[Hashable]] = [set() for _ in keys]
     for group, own in zip(members.tolist(), crowd.moments, strict=True):
         claims[group] |= own
     for group in np.unique(members[crowd.named]):
         claims[group].add(_NAMED)
-    sums = summed(crowd.rows[examples], members[examples], count)
-    return Groups(sums, np.bincount(members[examples], minlength=count), claims)
+    weights, own_groups = crowd.weights[examples], members[examples]
+    sums = summed(crowd.rows[examples], own_groups, len(keys), weights)
+    counts = np.bincount(own_groups, weights, len(keys)).astype(int)
+    return Groups(sums, counts, claims, keys, crowd.companions or (lambda _: set()))
 
 
 def _torn_between_names(
@@ -105,9 +122,9 @@ def _torn_between_names(
 ) -> np.ndarray:
     """Find the faces that resemble two named people about equally."""
     examples = examples_of(members, crowd.standings, crowd.named) & crowd.named
-    _, people, counts = np.unique(members[examples], return_inverse=True, return_counts=True)
-    means = summed(crowd.rows[examples], people, len(counts))
-    means /= counts[:, None]
+    keys, people = np.unique(members[examples], return_inverse=True)
+    means = summed(crowd.rows[examples], people, len(keys), crowd.weights[examples])
+    means /= np.bincount(people, crowd.weights[examples])[:, None]
     rows, _, scores = nearest(crowd.rows[among], opposed(means), 2, threshold - MARGIN)
     rows = np.flatnonzero(among)[rows]
     torn = np.zeros(len(members), bool)
@@ -116,7 +133,7 @@ def _torn_between_names(
 
 
 def _joins(
-    crowd: Crowd, faces: np.ndarray, groups: Groups, threshold: float
+    crowd: Crowd, members: np.ndarray, faces: np.ndarray, groups: Groups, threshold: float
 ) -> list[tuple[int, int]]:
     """Give each face to the group that it plainly resembles most, without changing that group."""
     alive = groups.alive()
@@ -131,7 +148,7 @@ def _joins(
             offers.append(best)
     joins = []
     for _, face, group in sorted(offers, reverse=True):
-        if groups.claims[group].isdisjoint(crowd.moments[face]):
-            groups.claims[group] |= crowd.moments[face]
+        if groups.can_merge(group, members[face]):
+            groups.admit(group, members[face])
             joins.append((face, group))
     return joins

@@ -6,7 +6,7 @@ average linkage does not chain.
 """
 
 import heapq
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 import numpy as np
 
@@ -17,10 +17,21 @@ _NEIGHBOURS = 16
 
 
 class Groups:
-    """Groups of `handicaps.joined` rows. Two with the same claim, such as a photo, never merge."""
+    """Groups of `handicaps.joined` rows. Two with the same claim, such as a photo, never merge.
 
-    def __init__(self, sums: np.ndarray, counts: np.ndarray, claims: list[set[Hashable]]) -> None:
-        self.counts, self.claims = counts.copy(), claims
+    Nor do two of which one holds a key among the `companions` of a key of the other.
+    """
+
+    def __init__(
+        self,
+        sums: np.ndarray,
+        counts: np.ndarray,
+        claims: list[set[Hashable]],
+        keys: list[int],
+        companions: Callable[[int], set[int]],
+    ) -> None:
+        self.counts, self._claims = counts.copy(), claims
+        self._keys, self._companions = [{key} for key in keys], companions
         self.means = sums / np.maximum(counts, 1)[:, None].astype(sums.dtype)
         self._parents = list(range(len(counts)))
 
@@ -33,14 +44,23 @@ class Groups:
     def alive(self) -> np.ndarray:
         return np.flatnonzero(self.counts)
 
-    def can_merge(self, first: int, second: int) -> bool:
-        return first != second and self.claims[first].isdisjoint(self.claims[second])
+    def can_merge(self, larger: int, smaller: int) -> bool:
+        return (
+            larger != smaller
+            and self._claims[larger].isdisjoint(self._claims[smaller])
+            and all(map(self._keys[larger].isdisjoint, map(self._companions, self._keys[smaller])))
+        )
+
+    def admit(self, group: int, other: int) -> None:
+        """Take in what keeps the other apart from others, and leave the mean as it is."""
+        self._claims[group] |= self._claims[other]
+        self._keys[group] |= self._keys[other]
 
     def absorb(self, group: int, other: int) -> None:
         total = self.counts[group] + self.counts[other]
         self.means[group] += (self.means[other] - self.means[group]) * (self.counts[other] / total)
         self.counts[group], self.counts[other] = total, 0
-        self.claims[group] |= self.claims[other]
+        self.admit(group, other)
         self._parents[other] = group
 
     def link(self, changed: np.ndarray, threshold: float) -> None:
@@ -61,7 +81,7 @@ class Groups:
         while edges:
             cost, *ends = heapq.heappop(edges)
             first, second = sorted(map(self.root, ends), key=lambda group: -self.counts[group])
-            if not self.can_merge(first, second):
+            if first == second:
                 continue
             score = float(self.means[first] @ opposed(self.means[second]))
             if score < threshold:
@@ -69,7 +89,7 @@ class Groups:
             # A merge only lowers the best score, so a stale edge can wait for its new turn.
             if score < -cost - 1e-5:
                 heapq.heappush(edges, (-score, first, second))
-            else:
+            elif self.can_merge(first, second):
                 self.absorb(first, second)
                 grown.add(first)
         return {self.root(group) for group in grown}

@@ -66,10 +66,10 @@ def dismiss(sql: Connection, sightings: Sequence[int]) -> None:
 
 def _followers(sql: Connection, pack: Pack, moved: list[int], source: int) -> list[int]:
     """Return the rest of a second person whom `source` turns out to have held."""
-    stored = faces.load(sql, pack.embedder.sha256, pack.embedder.dimensions, [source])
-    chosen = people.chosen_for(sql, source)
-    seeds, fixed = (np.isin(stored.sightings, some) for some in (moved, chosen))
-    return stored.sightings[followers(stored.embeddings, seeds, fixed & ~seeds)].tolist()
+    embedder, chosen = pack.embedder, people.chosen_for(sql, source)
+    sightings, embeddings = faces.embeddings_of(sql, embedder.sha256, embedder.dimensions, source)
+    seeds, fixed = (np.isin(sightings, some) for some in (moved, chosen))
+    return sightings[followers(embeddings, seeds, fixed & ~seeds)].tolist()
 
 
 def _fit_for(sql: Connection, sightings: list[int], person: int) -> list[int]:

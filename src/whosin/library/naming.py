@@ -110,11 +110,9 @@ def _misfits(sql: Connection, same: list[int]) -> set[int]:
     """
     refused = {sighting for person in same for sighting, _ in decisions.refusals(sql, person)}
     born = next(filter(None, (people.born(sql, person) for person in same)), "")
-    return {
-        held.sighting
-        for held in (people.holdings(sql, "person", same) if refused or born else [])
-        if not held.by_user and (held.sighting in refused or held.is_before(born))
-    }
+    doubted = refused.union(people.seen_before(sql, same, born) if born else [])
+    holdings = people.holdings(sql, "sighting", doubted)
+    return {held.sighting for held in holdings if held.person in same and not held.by_user}
 
 
 def release(sql: Connection, sightings: Iterable[int]) -> list[int]:

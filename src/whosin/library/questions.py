@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from whosin.identity.gallery import Gallery
-from whosin.identity.grouping import Crowd
+from whosin.identity.grouping import Crowd, moments
 from whosin.identity.neighbours import nearest
 from whosin.identity.standing import Standing
-from whosin.library.upkeep import crowd_of
+from whosin.library.catalogue import Catalogue
+from whosin.library.placing import claims_of
 from whosin.models.pack import Pack
 from whosin.store import faces, overview, people
 from whosin.store.faces import StoredFaces
@@ -34,7 +35,7 @@ class _Idea(NamedTuple):
 
 def questions(sql: Connection, pack: Pack, count: int) -> list[Question]:
     stored = faces.load(sql, pack.embedder.sha256, pack.embedder.dimensions)
-    crowd, names = crowd_of(sql, pack, stored, people.decided(sql)), people.names(sql)
+    crowd, names = _crowd_of(sql, pack, stored), people.names(sql)
     regular, passing = (
         {card.id for card in overview.shelf(sql, shelf, 0, _MOST_PEOPLE)}
         for shelf in ("regular", "passing")
@@ -57,6 +58,12 @@ def questions(sql: Connection, pack: Pack, count: int) -> list[Question]:
         Question(cards[person], tuple(sightings.tolist()), cards.get(proposal or 0), like, evidence)
         for _, person, sightings, proposal, like, evidence in ideas
     ]
+
+
+def _crowd_of(sql: Connection, pack: Pack, stored: StoredFaces) -> Crowd:
+    pools, nobody = Catalogue(pack).of_faces(sql, stored), np.zeros(len(stored.people), bool)
+    apart = list(map(set.union, moments(stored.assets, stored.spans), claims_of(sql, pools)))
+    return Crowd(stored.embeddings, apart, pools["standing"], stored.people, nobody, nobody)
 
 
 def _about_strangers(

@@ -1,76 +1,116 @@
-"""Computes what is derived: embeddings under the pack in use, and who each face is."""
-
-import itertools
-from collections import Counter, defaultdict
-from sqlite3 import Connection
+"""Computes what is derived: embeddings under the pack in use, who each face is, and the index."""
 
 import numpy as np
 
-from whosin.identity import handicaps
-from whosin.identity.grouping import Crowd, moments, regroup
-from whosin.identity.standing import standings
 from whosin.imaging import jpeg
+from whosin.library.catalogue import Catalogue
+from whosin.library.placing import Batch
 from whosin.models.pack import Pack
 from whosin.pipeline.reader import reader_for
-from whosin.store import decisions, faces, overview, people
+from whosin.store import bodies, decisions, faces, overview, people, templates
 from whosin.store.database import Database
-from whosin.store.faces import NOBODY, StoredFaces
+from whosin.store.sketches import DamagedIndexError, Kind
 
-_CROPS_PER_COMMIT = 256
+_CROPS_PER_COMMIT, _PEOPLE_PER_COMMIT = 256, 500
 
 
-def settle(database: Database, pack: Pack) -> None:
+def settle(database: Database, catalogue: Catalogue) -> None:
     """Group every face that has no person yet, and look again around people who have changed.
 
     The work is done without holding the library, and done again if a decision came meanwhile.
     """
-    renew_embeddings(database, pack)
-    while True:
+    pack = catalogue.pack
+    with database.reading() as sql:
+        is_foreign = faces.is_embedded_by_another(sql, pack.embedder.sha256)
+        recipe = templates.recipe(sql)
+    if is_foreign:
+        with database.writing() as sql:
+            people.unsettle(sql, None)
+        _embed_again(database, pack)
+    if recipe != catalogue.recipe:
+        discard_index(database, catalogue)
+    try:
+        _catch_up(database, catalogue)
+    except DamagedIndexError:
+        discard_index(database, catalogue)
+        _catch_up(database, catalogue)
+
+
+def load_index(database: Database, catalogue: Catalogue, kind: Kind) -> None:
+    """Bring an index into memory, after building it again if it is damaged."""
+    try:
         with database.reading() as sql:
-            if not (people.unsettled(sql) or people.has_unassigned(sql)):
-                is_stale = overview.is_stale(sql)
-                break
-            ticks, decided = decisions.ticks(sql), people.decided(sql)
-            stored = faces.load(sql, pack.embedder.sha256, pack.embedder.dimensions)
-            crowd = crowd_of(sql, pack, stored, decided)
-        labels = regroup(crowd, pack.thresholds.group)
-        with database.writing() as sql:
-            if decisions.ticks(sql) == ticks:
-                _save_groups(sql, stored, labels, decided)
-                people.mark_settled(sql)
-                decisions.tick(sql)
-                overview.recount(sql)
-                return
-    if is_stale:
-        with database.writing() as sql:
+            catalogue.index(sql, kind)
+    except DamagedIndexError:
+        discard_index(database, catalogue)
+        _catch_up(database, catalogue)
+
+
+def rebuild(database: Database, pack: Pack) -> None:
+    """Compute all that is derived anew. A face that has a person keeps it."""
+    catalogue = Catalogue(pack)
+    _embed_again(database, pack)
+    with database.writing() as sql:
+        overview.discard(sql)
+    discard_index(database, catalogue)
+    _catch_up(database, catalogue)
+
+
+def discard_index(database: Database, catalogue: Catalogue) -> None:
+    with database.writing() as sql:
+        templates.discard_all(sql, catalogue.recipe)
+        decisions.tick(sql)
+
+
+def _catch_up(database: Database, catalogue: Catalogue) -> None:
+    while _pool_some(database, catalogue):
+        pass
+    while _place_some(database, catalogue):
+        pass
+    with database.reading() as sql:
+        if not (overview.is_stale(sql) or bodies.is_anyone_redirected(sql)):
+            return
+    with database.writing() as sql:
+        overview.recount(sql)
+        bodies.unjudge_redirected(sql)
+
+
+def _pool_some(database: Database, catalogue: Catalogue) -> bool:
+    """Renew some templates, and return whether there may be more."""
+    with database.reading() as sql:
+        if not (revisions := templates.outdated(sql, _PEOPLE_PER_COMMIT)):
+            return False
+        pools = catalogue.pooled(sql, revisions)
+    with database.writing() as sql:
+        if templates.recipe(sql) != catalogue.recipe:
+            return False
+        # Whoever has changed again may have been forgotten, and must not be written back.
+        now = templates.revisions(sql, revisions)
+        unchanged = dict(revisions.items() & now.items())
+        templates.save(sql, unchanged, pools[np.isin(pools["person"], list(unchanged))])
+    return len(revisions) == _PEOPLE_PER_COMMIT
+
+
+def _place_some(database: Database, catalogue: Catalogue) -> bool:
+    with database.reading() as sql:
+        if not (faces.waiting(sql, 1) or people.unsettled(sql, 1)):
+            return False
+        ticks, batch = decisions.ticks(sql), Batch(sql, catalogue)
+    labels = batch.group(database)
+    with database.writing() as sql:
+        if templates.recipe(sql) != catalogue.recipe:
+            return False
+        if decisions.ticks(sql) == ticks:
+            batch.save(sql, labels)
+            decisions.tick(sql)
             overview.recount(sql)
+    return True
 
 
-def crowd_of(sql: Connection, pack: Pack, stored: StoredFaces, decided: set[int]) -> Crowd:
-    ungrouped, apart = stored.people == NOBODY, moments(stored.assets, stored.spans)
-    row_of = {sighting: row for row, sighting in enumerate(stored.sightings.tolist())}
-    row_of_person = dict(zip(stored.people.tolist(), row_of.values(), strict=True))
-    for sighting, person in itertools.chain(decisions.refusals(sql), people.too_early(sql)):
-        if sighting in row_of and person in row_of_person:
-            apart[row_of[sighting]].add(("not", sighting, person))
-            apart[row_of_person[person]].add(("not", sighting, person))
-    return Crowd(
-        embeddings=stored.embeddings,
-        moments=apart,
-        standings=standings(pack, stored.boxes, stored.scores, stored.qualities),
-        groups=np.where(ungrouped, -stored.sightings, stored.people),
-        named=np.isin(stored.people, list(decided)),
-        fresh=ungrouped | np.isin(stored.people, people.unsettled(sql)),
-        handicaps=handicaps.of_faces(pack.thresholds, stored.visible),
-    )
-
-
-def renew_embeddings(database: Database, pack: Pack) -> None:
-    """Embed the stored crops again if another network embedded them. It resumes if interrupted."""
+def _embed_again(database: Database, pack: Pack) -> None:
+    """Embed the stored crops that the pack's network has not. It resumes if interrupted."""
     embedder = pack.embedder.sha256
     with database.reading() as sql:
-        if not faces.is_embedded_by_another(sql, embedder):
-            return
         regions = faces.regions_without_feature(sql, embedder)
     for start in range(0, len(regions), _CROPS_PER_COMMIT):
         with database.reading() as sql:
@@ -81,25 +121,3 @@ def renew_embeddings(database: Database, pack: Pack) -> None:
             faces.save_features(sql, embedder, list(crops), *features)
     with database.writing() as sql:
         faces.drop_superseded_features(sql, embedder)
-        people.unsettle(sql, None)
-
-
-def _save_groups(
-    sql: Connection, stored: StoredFaces, labels: np.ndarray, decided: set[int]
-) -> None:
-    sizes: dict[int, Counter[int]] = defaultdict(Counter)
-    newcomers: dict[int, list[int]] = defaultdict(list)
-    rows = zip(labels.tolist(), stored.people.tolist(), stored.sightings.tolist(), strict=True)
-    for label, person, sighting in rows:
-        if person == NOBODY:
-            newcomers[label].append(sighting)
-        else:
-            sizes[label][person] += 1
-    owners = {}
-    for label, size in sizes.items():
-        # The id that the user is likeliest to know stays; the others redirect to it.
-        owners[label], *others = sorted(size, key=lambda p: (p not in decided, -size[p], p))
-        for other in others:
-            people.merge(sql, other, owners[label])
-    for label in sorted(newcomers, key=lambda label: -len(newcomers[label])):
-        people.assign(sql, newcomers[label], owners.get(label) or people.add(sql), "face")

@@ -99,9 +99,26 @@ def features(sql: Connection, bodies: Sequence[int]) -> tuple[np.ndarray, np.nda
 
 def unjudged(sql: Connection, network: str) -> set[int]:
     """Return the photos whose suggestions are out of date."""
-    query = """SELECT asset FROM body_search
-        WHERE judged_by IS NOT coalesce((SELECT id FROM network WHERE checksum = ?), 0)"""
+    # Unlike `IS NOT`, three ranges use the index.
+    query = """WITH judge AS (SELECT coalesce(max(id), 0) FROM network WHERE checksum = ?)
+        SELECT asset FROM body_search WHERE judged_by IS NULL
+        UNION ALL SELECT asset FROM body_search WHERE judged_by < (SELECT * FROM judge)
+        UNION ALL SELECT asset FROM body_search WHERE judged_by > (SELECT * FROM judge)"""
     return {asset for (asset,) in sql.execute(query, [network])}
+
+
+def is_anyone_redirected(sql: Connection) -> bool:
+    return sql.execute("SELECT 1 FROM person WHERE redirected").fetchone() is not None
+
+
+def unjudge_redirected(sql: Connection) -> None:
+    """A merge, or its undoing, outdates the suggestions in the photos of whoever moved."""
+    sql.execute(
+        """UPDATE body_search SET judged_by = NULL WHERE asset IN (SELECT asset FROM person
+        CROSS JOIN assignment ON person = person.id JOIN sighting ON sighting.id = sighting
+        WHERE redirected)"""
+    )
+    sql.execute("UPDATE person SET redirected = 0 WHERE redirected")
 
 
 def mark_judged(sql: Connection, assets: Iterable[int], network: str) -> None:

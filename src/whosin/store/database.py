@@ -13,7 +13,7 @@ import psutil
 from whosin.errors import LibraryError, WhosinError
 from whosin.store import soundness
 
-FORMAT = 2
+FORMAT = 3
 _APPLICATION_ID = int.from_bytes(b"WHOS")
 _WAIT_FOR_WRITER_SECONDS = 120
 _FAULTS_OUTSIDE_THE_FILE = frozenset(

@@ -64,10 +64,18 @@ def refuse(sql: Connection, sightings: Iterable[int], person: int | None) -> Non
 
 def refusals(sql: Connection, of: int | None = None) -> list[tuple[int, int]]:
     """Return each sighting with the person whom it is not, through any merge."""
-    query = """SELECT sighting, coalesce(merged_into, id) FROM refusal JOIN person ON id = person"""
+    query = "SELECT sighting, root FROM refusal JOIN person ON id = person"
     if of is None:
         return sql.execute(query).fetchall()
-    return sql.execute(f"{query} WHERE id = ?1 OR merged_into = ?1", [of]).fetchall()
+    return sql.execute(f"{query} WHERE root = ?", [of]).fetchall()
+
+
+def refusing_groups(sql: Connection) -> list[tuple[int, int]]:
+    """Return the `refusals` with each sighting's person, or else its negative, in its place."""
+    return sql.execute(
+        """SELECT coalesce((SELECT person FROM holding WHERE sighting = refusal.sighting),
+            -sighting), root FROM refusal CROSS JOIN person ON id = person"""
+    ).fetchall()
 
 
 def undo(sql: Connection) -> Kind | None:
@@ -88,8 +96,8 @@ def undo(sql: Connection) -> Kind | None:
     query = f"SELECT sighting FROM ({oldest}) WHERE person IS NULL"
     sql.execute(f"DELETE FROM assignment WHERE sighting IN ({query})", [decision])
     sql.execute(
-        f"""INSERT INTO assignment SELECT sighting, coalesce(merged_into, id), evidence, accepted
-        FROM ({oldest}) JOIN person ON id = person WHERE true ON CONFLICT DO UPDATE SET
+        f"""INSERT INTO assignment SELECT sighting, person, evidence, accepted
+        FROM ({oldest}) WHERE person NOT NULL ON CONFLICT DO UPDATE SET
         (person, evidence, accepted) = (excluded.person, excluded.evidence, excluded.accepted)""",
         [decision],
     )

@@ -4,14 +4,14 @@ from collections.abc import Collection
 from sqlite3 import Connection
 
 from whosin.geometry import intersections
-from whosin.store import bodies, decisions, faces, trails
+from whosin.store import bodies, decisions, faces, templates, trails
 from whosin.store.database import is_among
 from whosin.trail import Trail
 
 
 def erase_person(sql: Connection, person: int) -> int:
     """Return the number of sightings that went."""
-    query = "SELECT asset, id FROM sighting JOIN assignment ON sighting = id WHERE person = ?"
+    query = "SELECT asset, id FROM sighting JOIN holding ON sighting = id WHERE person = ?"
     rows = sql.execute(query, [person]).fetchall()
     for asset, sighting in rows:
         if trail := trails.in_asset(sql, asset).get(sighting):
@@ -23,24 +23,24 @@ def erase_person(sql: Connection, person: int) -> int:
             [asset, sighting],
         )
     faces.delete_sightings(sql, [sighting for _, sighting in rows])
-    aliases = "SELECT id FROM person WHERE id = ?1 OR merged_into = ?1"
-    sql.execute(f"UPDATE person SET name = NULL, born = NULL WHERE id IN ({aliases})", [person])
+    sql.execute("UPDATE person SET name = NULL, born = NULL WHERE root = ?", [person])
     _drop_history(sql)
     return len(rows)
 
 
 def erase_assets(sql: Connection, assets: Collection[int]) -> int:
     within = is_among("asset", assets)
-    query = f"SELECT person FROM assignment JOIN sighting ON id = sighting WHERE {within}"
+    query = f"SELECT person FROM holding JOIN sighting ON id = sighting WHERE {within}"
     owners = [person for (person,) in sql.execute(query)]
     for table in ("citation", "sighting", "body_search", "location", "erasure", "reel"):
         sql.execute(f"DELETE FROM {table} WHERE {within}")
     # Those that do not rest on what has gone come back by themselves.
-    sql.execute(f"DELETE FROM assignment WHERE evidence = 'body' AND {is_among('person', owners)}")
+    query = f"SELECT sighting FROM holding WHERE evidence = 'body' AND {is_among('person', owners)}"
+    sql.execute(f"DELETE FROM assignment WHERE sighting IN ({query})")
     sql.execute(f"UPDATE asset SET taken = NULL WHERE {is_among('id', assets)}")
     sql.executemany("INSERT INTO erasure (asset) VALUES (?)", [[asset] for asset in assets])
     for person in set(owners):
-        if not sql.execute("SELECT 1 FROM assignment WHERE person = ?", [person]).fetchone():
+        if not sql.execute("SELECT 1 FROM holding WHERE person = ?", [person]).fetchone():
             sql.execute("UPDATE person SET name = NULL, born = NULL WHERE id = ?", [person])
     _drop_history(sql)
     return len(owners)
@@ -56,7 +56,11 @@ def drop_erased_bodies(sql: Connection, asset: int) -> None:
 
 
 def _drop_history(sql: Connection) -> None:
-    """Earlier states hold names, so no earlier decision can be undone any more."""
+    """Earlier states hold names, so no earlier decision can be undone any more.
+
+    The index goes whole, as a face may be part of an earlier sketch of anyone.
+    """
+    templates.discard_all(sql)
     sql.execute("DELETE FROM former_person")
     sql.execute("DELETE FROM former_assignment")
     sql.execute("UPDATE decision SET undoable = 0")

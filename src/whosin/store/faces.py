@@ -150,20 +150,20 @@ def load(
     people: Iterable[int] | None = None,
     *,
     assets: Iterable[int] | None = None,
+    sightings: Iterable[int] | None = None,
 ) -> StoredFaces:
-    """Return every face, or those of some people or in some assets."""
-    chosen = "sighting.id NOT IN (SELECT sighting FROM refusal WHERE person IS NULL)"
-    if people is not None:
-        chosen = is_among("person", people)
-    if assets is not None:
-        chosen += f" AND {is_among('asset', assets)}"
+    """Return every face, or those of some people, in some assets or of some sightings."""
+    filters = {"root": people, "asset": assets, "sighting.id": sightings}
+    chosen = "".join(f" AND {is_among(by, ids)}" for by, ids in filters.items() if ids is not None)
     rows = sql.execute(
-        f"""SELECT sighting.id, asset, coalesce(person, {NOBODY}),
+        f"""SELECT sighting.id, asset, coalesce(root, {NOBODY}),
             start_time, end_time, x1, y1, x2, y2, score, coalesce(visible, 1), quality, vector
         FROM sighting JOIN region ON region.sighting = sighting.id
         JOIN feature ON feature.region = region.id
         LEFT JOIN assignment ON assignment.sighting = sighting.id
-        WHERE +network = (SELECT id FROM network WHERE checksum = ?) AND {chosen}
+        LEFT JOIN person ON person.id = person
+        WHERE +network = (SELECT id FROM network WHERE checksum = ?) {chosen} AND (root NOT NULL
+            OR NOT EXISTS (SELECT 1 FROM refusal WHERE sighting = sighting.id AND +person IS NULL))
         ORDER BY sighting.id, quality DESC""",
         [embedder],
     ).fetchall()
@@ -171,8 +171,35 @@ def load(
     vectors = np.frombuffer(b"".join(row[-1] for row in rows), _VECTOR).reshape(-1, dimensions)
     firsts = np.unique(numbers[:, 0], return_index=True)[1].tolist()
     embeddings, best = pool(vectors.astype(np.float32), numbers[:, -1], firsts), numbers[firsts]
-    sightings, assets, owners = best[:, :3].astype(int).T
+    keys, assets, owners = best[:, :3].astype(int).T
     spans, boxes, (scores, visible, qualities) = best[:, 3:5], best[:, 5:9], best[:, 9:].T
-    return StoredFaces(
-        sightings, assets, owners, spans, boxes, scores, qualities, visible, embeddings
-    )
+    return StoredFaces(keys, assets, owners, spans, boxes, scores, qualities, visible, embeddings)
+
+
+def embeddings_of(
+    sql: Connection, embedder: str, dimensions: int, person: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sightings and embeddings that `load` would, several times sooner."""
+    own = "person IN (SELECT id FROM person WHERE root = ?1) AND quality NOT NULL"
+    is_listed = "vector NOT NULL AND network = (SELECT id FROM network WHERE checksum = ?2)"
+    query = f"SELECT sighting, iif({is_listed}, vector, NULL) FROM lineup WHERE {own}"
+    rows = dict(sql.execute(query, [person, embedder]))
+    others = [sighting for sighting, vector in rows.items() if vector is None]
+    for sighting in others:
+        del rows[sighting]
+    vectors = np.frombuffer(b"".join(rows.values()), _VECTOR).reshape(-1, dimensions)
+    sightings, embeddings = np.fromiter(rows, int), vectors.astype(np.float32)
+    if not others:
+        return sightings, embeddings
+    stored = load(sql, embedder, dimensions, sightings=others)
+    return np.append(sightings, stored.sightings), np.vstack([embeddings, stored.embeddings])
+
+
+def waiting(sql: Connection, limit: int) -> list[int]:
+    """Return the first sightings that are yet to be indexed, and grouped if they have no person."""
+    query = "SELECT sighting FROM waiting ORDER BY sighting LIMIT ?"
+    return [sighting for (sighting,) in sql.execute(query, [limit])]
+
+
+def mark_served(sql: Connection, sightings: Iterable[int]) -> None:
+    sql.execute(f"DELETE FROM waiting WHERE {is_among('sighting', sightings)}")

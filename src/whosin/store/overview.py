@@ -23,17 +23,22 @@ def recount(sql: Connection) -> None:
     """Count the sightings in files that have not gone, for everyone whom something has touched."""
     sql.execute(
         """UPDATE person SET stale = 0, (sightings, passing, cover) = (
-            SELECT count(*), name IS NULL AND count(*) < 2 AND total(seconds) < ?,
+            SELECT count(*), person.name IS NULL AND count(*) < 2 AND coalesce(
+                    (SELECT end_time - start_time FROM sighting WHERE id = lineup.sighting), 0) < ?,
                 -- The quality leads, so that the greatest value ends in the clearest sighting.
-                max(CAST(quality * 1000 AS INTEGER) << 40 | id) & 0xFFFFFFFFFF
-            FROM (SELECT id, end_time - start_time AS seconds, (SELECT max(quality) FROM region
-                    JOIN feature ON region = region.id WHERE sighting = sighting.id) AS quality
-                FROM assignment JOIN sighting ON id = sighting WHERE person = person.id
-                AND EXISTS
-                    (SELECT 1 FROM location WHERE asset = sighting.asset AND state != 'gone'))
+                max(CAST(quality * 1000 AS INTEGER) << 40 | sighting) & 0xFFFFFFFFFF
+            FROM person AS part JOIN lineup ON lineup.person = part.id
+            WHERE part.root = person.id AND in_view = 1
         ) WHERE stale""",
         [PASSING_SECONDS],
     )
+
+
+def discard(sql: Connection) -> None:
+    """List everyone's sightings anew, and leave them to be counted again."""
+    sql.execute("DELETE FROM lineup")
+    sql.execute("INSERT INTO relisting SELECT sighting FROM assignment ORDER BY person, sighting")
+    sql.execute("UPDATE person SET stale = 1")
 
 
 def totals(sql: Connection) -> tuple[int, int]:

@@ -46,14 +46,16 @@ def current_id(sql: Connection, person: int) -> int | None:
     return next((found for (found,) in sql.execute(query, [person])), None)
 
 
-def names(sql: Connection) -> dict[int, str]:
-    return dict(sql.execute("SELECT id, name FROM person WHERE name NOT NULL"))
+def names(sql: Connection, among: Iterable[int] | None = None) -> dict[int, str]:
+    chosen = "" if among is None else f"AND {is_among('id', among)}"
+    return dict(sql.execute(f"SELECT id, name FROM person WHERE name NOT NULL {chosen}"))
 
 
-def decided(sql: Connection) -> set[int]:
+def decided(sql: Connection, among: Iterable[int] | None = None) -> set[int]:
     """Return the people whom the user has said something about, or chosen for a sighting."""
-    query = """SELECT id FROM person WHERE name NOT NULL OR hidden OR born NOT NULL
-        UNION SELECT person FROM assignment WHERE evidence = 'user'"""
+    query = f"""SELECT id FROM person WHERE {is_among("id", among)}
+        AND (name NOT NULL OR hidden OR born NOT NULL OR EXISTS
+            (SELECT 1 FROM holding WHERE holding.person = person.id AND evidence = 'user'))"""
     return {person for (person,) in sql.execute(query)}
 
 
@@ -77,29 +79,57 @@ def born(sql: Connection, person: int) -> str | None:
     return sql.execute("SELECT born FROM person WHERE id = ?", [person]).fetchone()[0]
 
 
-def too_early(sql: Connection) -> Iterable[tuple[int, int]]:
-    """Return each sighting with every person who was born after its photo was taken."""
-    return sql.execute(
-        """SELECT sighting.id, person.id FROM person CROSS JOIN asset ON taken < born
-        JOIN sighting ON asset = asset.id WHERE born NOT NULL AND merged_into IS NULL"""
+def births(sql: Connection) -> dict[int, str]:
+    return dict(sql.execute("SELECT id, born FROM person WHERE born NOT NULL AND root = +id"))
+
+
+def seen_before(sql: Connection, people: Iterable[int], date: str) -> list[int]:
+    """Return their sightings in photos that were taken before a date."""
+    query = f"""SELECT sighting FROM holding JOIN sighting ON sighting.id = sighting
+        JOIN asset ON asset.id = asset WHERE {is_among("person", people)} AND taken < ?"""
+    return [sighting for (sighting,) in sql.execute(query, [date])]
+
+
+def companions(sql: Connection, group: int) -> set[int]:
+    """Return the groups with a face in a photo, or on screen, with a face of this one.
+
+    A group is a person, or the negative of a sighting that has none.
+    """
+    own = "SELECT sighting FROM holding WHERE person = ?1" if group > 0 else "-?1"
+    has_face = "EXISTS (SELECT 1 FROM region WHERE sighting = {}.id AND kind = 'face')".format
+    rows = sql.execute(
+        f"""SELECT coalesce((SELECT person FROM holding WHERE sighting = other.id), -other.id)
+        FROM sighting AS this CROSS JOIN sighting AS other USING (asset)
+        WHERE this.id IN ({own}) AND other.id != this.id AND (this.start_time IS NULL
+            OR other.start_time < this.end_time AND this.start_time < other.end_time)
+        AND {has_face("this")} AND {has_face("other")}""",
+        [group],
     )
+    return {other for (other,) in rows}
 
 
 def merge(sql: Connection, person: int, into: int) -> None:
     if date := born(sql, person):
         set_born(sql, into, born(sql, into) or date)
+    sql.execute("UPDATE person SET merged_into = ?, name = NULL WHERE root = ?", [into, person])
+
+
+def absorb(sql: Connection, person: int, into: int) -> None:
+    """Merge for good, so that a person who grew from many parts is as quick to read as any."""
     sql.execute("UPDATE assignment SET person = ? WHERE person = ?", [into, person])
-    query = "UPDATE person SET merged_into = ?1, name = NULL WHERE id = ?2 OR merged_into = ?2"
-    sql.execute(query, [into, person])
+    merge(sql, person, into)
 
 
 def assign(sql: Connection, sightings: Iterable[int], person: int, evidence: Evidence) -> None:
-    """A sighting that another process has deleted meanwhile is passed over."""
-    sql.execute(
-        f"""INSERT INTO assignment SELECT id, ?1, ?2, ?2 = 'user' FROM sighting
-        WHERE {is_among("id", sightings)}
-        ON CONFLICT DO UPDATE SET (person, evidence, accepted) = (?1, ?2, excluded.accepted)""",
-        [person, evidence],
+    place(sql, [(int(sighting), person) for sighting in sightings], evidence)
+
+
+def place(sql: Connection, pairs: Iterable[tuple[int, int]], evidence: Evidence) -> None:
+    """Take sightings with their people. One that another process has deleted is passed over."""
+    sql.executemany(
+        """INSERT INTO assignment SELECT id, ?2, ?3, ?3 = 'user' FROM sighting WHERE id = ?1
+        ON CONFLICT DO UPDATE SET (person, evidence, accepted) = (?2, ?3, excluded.accepted)""",
+        ((*pair, evidence) for pair in pairs),
     )
 
 
@@ -109,12 +139,12 @@ def copy_assignment(sql: Connection, sighting: int, to: int) -> None:
 
 
 def withdraw(sql: Connection, sightings: Iterable[int]) -> None:
-    sql.execute(f"DELETE FROM assignment WHERE {is_among('sighting', sightings)}")
+    sql.executemany("DELETE FROM assignment WHERE sighting = ?", zip(map(int, sightings)))
 
 
 def suggestions(sql: Connection, person: int) -> list[int]:
     """Return the person's sightings that no decision covers, except those from clothes."""
-    query = """SELECT sighting FROM assignment
+    query = """SELECT sighting FROM holding
         WHERE person = ? AND NOT accepted AND evidence != 'body'"""
     return [sighting for (sighting,) in sql.execute(query, [person])]
 
@@ -122,20 +152,20 @@ def suggestions(sql: Connection, person: int) -> list[int]:
 def accept_all(sql: Connection, person: int) -> list[int]:
     """Accept and return the person's `suggestions`."""
     sightings = suggestions(sql, person)
-    sql.execute(f"UPDATE assignment SET accepted = 1 WHERE {is_among('sighting', sightings)}")
+    sql.executemany("UPDATE assignment SET accepted = 1 WHERE sighting = ?", zip(sightings))
     return sightings
 
 
 def chosen_for(sql: Connection, person: int) -> list[int]:
     """Return the sightings that the user gave the person one by one."""
-    query = "SELECT sighting FROM assignment WHERE person = ? AND evidence = 'user'"
+    query = "SELECT sighting FROM holding WHERE person = ? AND evidence = 'user'"
     return [sighting for (sighting,) in sql.execute(query, [person])]
 
 
 def suggested_by_body(sql: Connection) -> dict[int, list[int]]:
     """Return each person's sightings in files that have not gone."""
     rows = sql.execute(
-        """SELECT person, id FROM assignment JOIN sighting ON id = sighting WHERE evidence = 'body'
+        """SELECT person, id FROM holding JOIN sighting ON id = sighting WHERE evidence = 'body'
         AND EXISTS (SELECT 1 FROM location WHERE asset = sighting.asset AND state != 'gone')"""
     )
     suggested = defaultdict(list)
@@ -149,7 +179,7 @@ def holdings(
 ) -> list[Holding]:
     rows = sql.execute(
         f"""SELECT sighting, person, asset, evidence = 'user', accepted, taken,
-            start_time NOT NULL, evidence = 'body' FROM assignment
+            start_time NOT NULL, evidence = 'body' FROM holding
         JOIN sighting ON sighting.id = sighting JOIN asset ON asset.id = asset
         WHERE {is_among(by, keys)}"""
     )
@@ -158,8 +188,8 @@ def holdings(
 
 def lone(sql: Connection, sightings: Iterable[int]) -> list[int]:
     """Return those that have joined nobody, and that no decision covers."""
-    query = f"""SELECT sighting FROM assignment AS this WHERE {is_among("sighting", sightings)}
-        AND NOT accepted AND NOT EXISTS (SELECT 1 FROM assignment WHERE person = this.person
+    query = f"""SELECT sighting FROM holding AS this WHERE {is_among("sighting", sightings)}
+        AND NOT accepted AND NOT EXISTS (SELECT 1 FROM holding WHERE person = this.person
             AND sighting != this.sighting AND evidence != 'body')"""
     return [sighting for (sighting,) in sql.execute(query)]
 
@@ -169,21 +199,13 @@ def unsettle(sql: Connection, people: Iterable[int] | None) -> None:
     sql.execute(f"UPDATE person SET unsettled = 1 WHERE {is_among('id', people)}")
 
 
-def unsettled(sql: Connection) -> list[int]:
-    return [person for (person,) in sql.execute("SELECT id FROM person WHERE unsettled")]
+def unsettled(sql: Connection, limit: int) -> list[int]:
+    query = "SELECT id FROM person WHERE unsettled LIMIT ?"
+    return [person for (person,) in sql.execute(query, [limit])]
 
 
-def mark_settled(sql: Connection) -> None:
-    sql.execute("UPDATE person SET unsettled = 0 WHERE unsettled")
-
-
-def has_unassigned(sql: Connection) -> bool:
-    """A body, or what is no face, needs no person."""
-    query = """SELECT (SELECT count(*) FROM sighting) > (SELECT count(*) FROM assignment)
-        + (SELECT count(*) FROM (SELECT sighting FROM refusal WHERE person IS NULL
-            UNION SELECT sighting FROM region WHERE kind = 'body'
-            AND sighting NOT IN (SELECT sighting FROM assignment)))"""
-    return bool(sql.execute(query).fetchone()[0])
+def mark_settled(sql: Connection, people: Iterable[int]) -> None:
+    sql.execute(f"UPDATE person SET unsettled = 0 WHERE {is_among('id', people)}")
 
 
 def load(sql: Connection, only: Sequence[int] | None = None) -> list[Person]:
@@ -210,7 +232,7 @@ def appearances(
     rows = sql.execute(
         f"""SELECT max(coalesce(quality, -1)) AS best, person, sighting.id, asset, evidence,
             visible, accepted, start_time, end_time, time, x1, y1, x2, y2
-        FROM assignment JOIN sighting ON sighting.id = assignment.sighting
+        FROM holding JOIN sighting ON sighting.id = holding.sighting
         JOIN region ON region.sighting = sighting.id LEFT JOIN feature ON region = region.id
         WHERE {is_among(by, keys)} AND kind != 'head'
         GROUP BY sighting.id ORDER BY best DESC, sighting.id"""

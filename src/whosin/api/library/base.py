@@ -11,6 +11,7 @@ import platformdirs
 from whosin.errors import UsageError
 from whosin.library import scanning, suggesting, upkeep
 from whosin.library.surveying import Tally
+from whosin.library.catalogue import Catalogue
 from whosin.media.walk import Paths, existing_paths
 from whosin.models.engine import Device
 from whosin.models.pack import Models, load_pack
@@ -44,6 +45,7 @@ class Base:
         if not (create or self.file.exists()):
             raise UsageError(f"There is no library at {self.file}; `scan` makes one.")
         self._pack = load_pack(models, detector, device)
+        self._catalogue = Catalogue(self._pack)
         self._database = Database(self.file)
 
     def __enter__(self) -> Self:
@@ -86,7 +88,7 @@ class Base:
             return locations.failures(sql)
 
     def _settle(self, threads: int | None) -> None:
-        upkeep.settle(self._database, self._pack)
+        upkeep.settle(self._database, self._catalogue)
         suggesting.suggest(self._database, self._pack, threads)
 
     def _report(self, tally: Tally, threads: int | None = None) -> ScanReport:

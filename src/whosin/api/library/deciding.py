@@ -10,6 +10,7 @@ from whosin.api.library.looking import Looking
 from whosin.errors import UsageError
 from whosin.formats.timecode import seconds_of
 from whosin.library import correcting, naming
+from whosin.library.catalogue import Catalogue
 from whosin.library.naming import PersonKey
 from whosin.paths import File, absolute
 from whosin.store import decisions, erasures, locations, overview
@@ -129,7 +130,7 @@ class Deciding(Looking):
             else:
                 raise UsageError("Say what to forget: a person, or a path.")
             overview.recount(sql)
-        self._finder = None
+        self._finder, self._catalogue = None, Catalogue(self._pack)
         self._database.scrub()
         return count
 

@@ -9,7 +9,7 @@ from sqlite3 import Connection
 from whosin.api.library.base import Base, path_or_id
 from whosin.api.photos import all_faces, open_piece
 from whosin.errors import UsageError
-from whosin.library import browsing, correcting, naming, questions
+from whosin.library import browsing, correcting, naming, questions, upkeep
 from whosin.library.browsing import Filter, Match
 from whosin.library.finding import Finder
 from whosin.library.naming import PersonKey
@@ -21,6 +21,7 @@ from whosin.store import bodies, locations, overview
 from whosin.store import faces as stored_faces
 from whosin.store import people as stored_people
 from whosin.store.overview import Shelf
+from whosin.store.sketches import Kind
 from whosin.types import Appearance, Card, Hit, Media, Meeting, Person, Question, Scene
 
 
@@ -127,10 +128,10 @@ class Looking(Base):
             if partial
             else all_faces(self._pack, image, aligned=aligned, bgr=bgr)
         )
-        with self.searching() as (sql, finder):
+        with self.searching("faces" if faces else "people") as (_, finder):
             if faces:
-                return finder.faces_like(sql, probes, top or 20, threshold)
-            return finder.people_like(sql, probes, top or 1, threshold)
+                return finder.faces_like(probes, top or 20, threshold)
+            return finder.people_like(probes, top or 1, threshold)
 
     def crop(self, appearance: Appearance | int) -> bytes | None:
         """Return the stored picture of a face or a body, as JPEG. A tag has none."""
@@ -140,11 +141,12 @@ class Looking(Base):
             return body_tile(*body) if body else stored_faces.crop_of_sighting(sql, key)
 
     @contextmanager
-    def searching(self) -> Iterator[tuple[Connection, Finder]]:
+    def searching(self, kind: Kind = "people") -> Iterator[tuple[Connection, Finder]]:
         """Lend whosin's other verbs one consistent view. It is not a public interface."""
         self.settle()
+        upkeep.load_index(self._database, self._catalogue, kind)
         with self._database.reading() as sql:
             revision = self._database.revision()
             if self._finder is None or self._finder[0] != revision:
-                self._finder = revision, Finder(sql, self._pack)
+                self._finder = revision, Finder(sql, self._catalogue)
             yield sql, self._finder[1]
