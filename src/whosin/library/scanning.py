@@ -25,14 +25,14 @@ def scan(
     workers: int | None,
 ) -> Tally:
     """Read what is new or changed. Each file is committed alone, to outlast an interruption."""
-    survey = Survey(database, pack)
+    survey = Survey(database, pack, roots)
     files = list(walk(roots, exclude, survey.note_unreadable))
     skipped = passed_over(files, named=roots)
     survey.tally.counts["skipped"] += len(skipped)
     for path in files:
         if path not in skipped:
             survey.examine(path)
-    survey.note_absences(roots)
+    survey.note_absences()
     tally, paths = survey.tally, list(survey.to_read)
     workers = workers or workers_for(
         survey.kinds["photo"], survey.kinds["video"], on_gpu=pack.engine == "gpu"

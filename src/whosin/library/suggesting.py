@@ -29,7 +29,7 @@ def suggest(database: Database, pack: Pack, threads: int | None = None) -> None:
     network = pack.appearance.sha256
     with database.reading() as sql:
         unjudged = bodies.unjudged(sql, network)
-        shots = bodies.shots(sql) if unjudged else []
+        shots = bodies.shots_around(sql, unjudged) if unjudged else []
     for event in events(shots):
         if not event.isdisjoint(unjudged):
             while not _judge(database, pack, network, pack.appearance.cues, event, threads):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from sqlite3 import Connection
 
 from whosin.media.kinds import Kind, kind_of
 from whosin.models.pack import Pack
@@ -25,24 +26,17 @@ class Tally:
 class Survey:
     """Sorts files into those that need reading and those that do not."""
 
-    def __init__(self, database: Database, pack: Pack) -> None:
+    def __init__(self, database: Database, pack: Pack, roots: Sequence[Path]) -> None:
         self.tally = Tally()
         self.to_read: dict[Path, Stamp] = {}
         self.kinds = Counter[Kind]()
-        self._database, self._detector = database, pack.detector.sha256
+        self._database, self._pack = database, pack
+        self._known: dict[Path, Location] = {}
+        self._unsearched, self._met_elsewhere = set[int](), set[int]()
         with database.reading() as sql:
-            self._known = locations.known(sql)
-            self._unsearched = set[int]()
-            if pack.people and pack.appearance:
-                self._unsearched = bodies.unsearched(sql, pack.people.sha256)
-        self._unseen, self._met_elsewhere = set(self._known), set[int | None]()
-        read = [
-            known
-            for known in self._known.values()
-            if self._is_up_to_date(known) and not known.failure
-        ]
-        self._assets = {known.digest: known.asset for known in read}
-        self._sizes = {known.stamp.size for known in read}
+            for root in roots:
+                self._learn(sql, locations.under(sql, root))
+        self._unseen = set(self._known)
 
     def examine(self, path: Path) -> None:
         try:
@@ -60,25 +54,36 @@ class Survey:
         with self._database.writing() as sql:
             locations.record_unreadable(sql, path, unreadable(error))
 
-    def note_absences(self, roots: Sequence[Path]) -> None:
+    def note_absences(self) -> None:
         """A file missing from a folder in use has gone. One whose folder is missing is offline."""
         in_use = cache(_has_entries)
+        with self._database.reading() as sql:
+            doubted = locations.holding(sql, self._met_elsewhere)
+        doubted |= {path: self._known[path] for path in self._unseen}
         changes: list[tuple[Path, locations.State]] = []
-        for path in self._unseen:
-            known = self._known[path]
-            scanned = any(path.is_relative_to(root) for root in roots)
-            if known.state == "gone" or not (scanned or known.asset in self._met_elsewhere):
-                continue
-            if not os.path.isfile(path):  # noqa: PTH113  (`Path.is_file` raises without permission)
+        for path, known in doubted.items():
+            # `Path.is_file` raises without permission.
+            if known.state != "gone" and not os.path.isfile(path):  # noqa: PTH113
                 gone = in_use(path.parent) or known.asset is None
                 changes.append((path, "gone" if gone else "offline"))
         with self._database.writing() as sql:
-            locations.set_states(sql, [c for c in changes if c[1] != self._known[c[0]].state])
+            locations.set_states(sql, [c for c in changes if c[1] != doubted[c[0]].state])
+
+    def _learn(self, sql: Connection, found: dict[Path, Location]) -> dict[Path, Location]:
+        self._known |= found
+        if found and self._pack.people and self._pack.appearance:
+            assets = filter(None, (known.asset for known in found.values()))
+            self._unsearched |= bodies.unsearched(sql, self._pack.people.sha256, assets)
+        return found
 
     def _is_up_to_date(self, known: Location) -> bool:
-        return known.detector == self._detector and known.asset not in self._unsearched
+        return known.detector == self._pack.detector.sha256 and known.asset not in self._unsearched
 
     def _is_unchanged(self, path: Path) -> bool:
+        if path not in self._known:
+            # A link may lead out of the roots.
+            with self._database.reading() as sql:
+                self._learn(sql, locations.under(sql, path))
         known = self._known.get(path)
         if not (
             known and known.state == "present" and known.digest and known.stamp == _stamp(path)
@@ -99,15 +104,24 @@ class Survey:
             self.tally.counts["skipped"] += 1
             return
         self._unseen.discard(path)
-        # Only a file as long as a known one can be that one, moved or copied.
-        if stamp.size in self._sizes and (digest := file_digest(path)) in self._assets:
+        if (twin := self._twin_of(path, stamp.size)) and twin.asset:
             self.tally.counts["unchanged"] += 1
-            self._met_elsewhere.add(self._assets[digest])
+            self._met_elsewhere.add(twin.asset)
             with self._database.writing() as sql:
-                locations.record(sql, path, stamp, digest, asset=self._assets[digest])
+                locations.record(sql, path, stamp, twin.digest, asset=twin.asset)
         else:
             self.to_read[path] = stamp
             self.kinds[kind] += 1
+
+    def _twin_of(self, path: Path, size: int) -> Location | None:
+        """Find a file that was read, of which this one is a copy or the new place."""
+        with self._database.reading() as sql:
+            if not locations.has_size(sql, size):
+                return None
+        digest = file_digest(path)
+        with self._database.reading() as sql:
+            twins = self._learn(sql, locations.with_digest(sql, digest)).values()
+        return next((t for t in twins if self._is_up_to_date(t) and not t.failure), None)
 
 
 def _stamp(path: Path) -> Stamp:

@@ -9,7 +9,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from whosin.store import faces
+from whosin.store import faces, locations
 from whosin.store.database import is_among, network_id
 
 _VECTOR = np.dtype("<f2")
@@ -31,10 +31,11 @@ def is_searched(sql: Connection, asset: int, detector: str) -> bool:
     return sql.execute(query, [asset, detector]).fetchone() is not None
 
 
-def unsearched(sql: Connection, detector: str) -> set[int]:
+def unsearched(sql: Connection, detector: str, among: Iterable[int]) -> set[int]:
     """Return the photos with a capture time that this network has not searched."""
-    query = """SELECT id FROM asset WHERE taken NOT NULL EXCEPT
-        SELECT asset FROM body_search JOIN network ON id = detector WHERE checksum = ?"""
+    query = f"""SELECT id FROM asset WHERE {is_among("id", among)} AND taken NOT NULL AND NOT EXISTS
+        (SELECT 1 FROM body_search JOIN network ON network.id = body_search.detector
+            WHERE asset = asset.id AND checksum = ?)"""
     return {asset for (asset,) in sql.execute(query, [detector])}
 
 
@@ -126,14 +127,22 @@ def mark_judged(sql: Connection, assets: Iterable[int], network: str) -> None:
     sql.execute(query, [network_id(sql, network)])
 
 
-def shots(sql: Connection) -> list[tuple[int, Path | int, datetime]]:
-    """Return each searched photo with its folder and its capture time, once for each file.
+def shots_around(sql: Connection, photos: set[int]) -> list[tuple[int, Path | int, datetime]]:
+    """Return searched photos with their folders and capture times, once for each file.
 
+    They are these, those in the same folders, and so on through the folders of any copies.
     A photo that no file holds any more has its own id for a folder.
     """
+    reached, folders, new = set[int](), set[Path](), photos
+    while new:
+        reached |= new
+        further = {path.parent for path in locations.holding(sql, new)} - folders
+        folders |= further
+        beside = (locations.assets_in(sql, folder) for folder in further)
+        new = set[int]().union(*beside) - reached
     rows = sql.execute(
-        """SELECT id, path, taken FROM body_search JOIN asset ON id = body_search.asset
-        LEFT JOIN location ON location.asset = id"""
+        f"""SELECT id, path, taken FROM body_search JOIN asset ON id = body_search.asset
+        LEFT JOIN location ON location.asset = id WHERE {is_among("id", reached)}"""
     )
     return [
         (asset, Path(os.fsdecode(path)).parent if path else asset, _local_time(taken))

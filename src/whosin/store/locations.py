@@ -10,6 +10,7 @@ from whosin.store.database import is_among
 from whosin.types import Failure
 
 State = Literal["present", "offline", "gone"]
+_WITHIN = "path > ?1 AND path < ?2"
 
 
 class Stamp(NamedTuple):
@@ -30,9 +31,45 @@ class Location(NamedTuple):
 
 
 def known(sql: Connection) -> dict[Path, Location]:
+    return _where(sql, "true")
+
+
+def under(sql: Connection, root: Path) -> dict[Path, Location]:
+    """Return the file at a path, or all that are in a folder."""
+    return _where(sql, f"path = ?3 OR {_WITHIN}", *_bounds(root), os.fsencode(root))
+
+
+def assets_in(sql: Connection, folder: Path) -> set[int]:
+    """Return those of a folder's own files, and not of its subfolders'."""
+    query = f"""SELECT asset FROM location WHERE {_WITHIN} AND asset NOT NULL
+        AND NOT instr(substr(path, length(?1) + 1), substr(?1, -1))"""
+    return {asset for (asset,) in sql.execute(query, _bounds(folder))}
+
+
+def _bounds(folder: Path) -> tuple[bytes, bytes]:
+    """Return what all paths in a folder lie between. The first ends in the separator."""
+    first = os.fsencode(folder / "_")[:-1]
+    return first, first[:-1] + bytes([first[-1] + 1])
+
+
+def holding(sql: Connection, assets: Iterable[int]) -> dict[Path, Location]:
+    return _where(sql, is_among("asset", assets))
+
+
+def with_digest(sql: Connection, digest: bytes) -> dict[Path, Location]:
+    return _where(sql, "digest = ?", digest)
+
+
+def has_size(sql: Connection, size: int) -> bool:
+    return sql.execute("SELECT 1 FROM location WHERE size = ?", [size]).fetchone() is not None
+
+
+def _where(sql: Connection, condition: str, *values: bytes) -> dict[Path, Location]:
     rows = sql.execute(
-        """SELECT path, size, modified, digest, asset, failure, state, checksum FROM location
-        LEFT JOIN asset ON asset.id = asset LEFT JOIN network ON network.id = detector"""
+        f"""SELECT path, size, modified, digest, asset, failure, state, checksum FROM location
+        LEFT JOIN asset ON asset.id = asset LEFT JOIN network ON network.id = detector
+        WHERE {condition}""",
+        values,
     )
     return {_as_path(path): Location(Stamp(size, time), *rest) for path, size, time, *rest in rows}
 

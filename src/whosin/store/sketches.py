@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from whosin.errors import LibraryError
 from whosin.identity.sketches import Block, Index
 
 Kind = Literal["people", "faces"]
@@ -14,8 +15,9 @@ Kind = Literal["people", "faces"]
 _LARGEST_BLOCK = 65_536
 
 
-class DamagedIndexError(Exception):
-    pass
+class DamagedIndexError(LibraryError):
+    def __init__(self) -> None:
+        super().__init__("The library's search index is damaged; run `whosin check`.")
 
 
 def add(

@@ -121,12 +121,11 @@ class Deciding(Looking):
             if person is not None and path is None:
                 count = erasures.erase_person(sql, naming.resolve(sql, person))
             elif person is None and path:
-                root, known = absolute(path), locations.known(sql)
-                within = {p: place.asset for p, place in known.items() if p.is_relative_to(root)}
+                within = locations.under(sql, absolute(path))
                 if not within:
                     raise UsageError(f"The library has no file in {path}.")
                 locations.delete(sql, within)
-                count = erasures.erase_assets(sql, set(filter(None, within.values())))
+                count = erasures.erase_assets(sql, {f.asset for f in within.values() if f.asset})
             else:
                 raise UsageError("Say what to forget: a person, or a path.")
             overview.recount(sql)
