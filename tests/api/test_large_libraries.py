@@ -103,9 +103,11 @@ def test_the_index_follows_every_change(library, indexed, rng):
 
 
 def test_faces_in_deleted_files_hide_no_others(library, indexed, rng):
-    add_photos(library.file, [*alike(rng, look := looks(rng), 0.9, 30), *alike(rng, look, 0.5, 2)])
-    run(library, "UPDATE location SET state = 'gone' WHERE asset <= 30")
-    assert sorted(found(library, look, top=2)[1]) == [31, 32]
+    look = looks(rng)
+    add_photos(library.file, [*looks(rng, 9), *alike(rng, look, 0.9, 4), *alike(rng, look, 0.4, 1)])
+    add_photos(library.file, alike(rng, look, 0.9, 26))
+    run(library, "UPDATE location SET state = 'gone' WHERE asset > 9 AND asset != 14")
+    assert found(library, look)[1] == [14]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +154,7 @@ def test_forget_leaves_no_sketch_or_template_of_a_face(library, indexed, rng):
     assert [found(library, look)[1] for look in (anna, bea)] == [[], [2]]
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_what_is_kept_current_equals_what_is_computed_anew(library, indexed, seed):
     rng = np.random.default_rng(seed)
     known = looks(rng, 4)

@@ -16,11 +16,11 @@ def test_a_short_list_holds_the_nearest_even_of_weak_matches(dimensions):
     rng = np.random.default_rng(0)
     vectors = unit(rng.standard_normal((10_000, dimensions)))
     probes = unit(0.45 * vectors[::50] + 0.9 * unit(rng.standard_normal((200, dimensions))))
-    index = Index([block_of(keys, vectors[keys]) for keys in np.array_split(np.arange(10_000), 2)])
-    lists = [index.near(probe[None], None, 2) for probe in probes]
-    nearest = (probes @ vectors.T).argmax(axis=1)
-    assert max(map(len, lists)) < 10
-    assert np.mean([best in listed for best, listed in zip(nearest, lists, strict=True)]) >= 0.99
+    index = Index(
+        [block_of(keys + 1, vectors[keys]) for keys in np.array_split(np.arange(10_000), 2)]
+    )
+    nearest = (probes @ vectors.T).argmax(axis=1) + 1
+    assert (index.near(probes, None, 1)[:, :2] == nearest[:, None]).any(axis=1).mean() >= 0.99
 
 
 def test_only_the_latest_sketch_of_a_key_counts():
@@ -28,8 +28,8 @@ def test_only_the_latest_sketch_of_a_key_counts():
     first = block_of([1, 2, 3], np.array([old, old, other]))
     second = block_of([1, 2], np.array([new, 0 * new]))
     for index in Index([first, second]), Index([Block.from_bytes(bytes(second.after(first)), 3)]):
-        found = [index.near(probe[None], None, 1, 0.5).tolist() for probe in (old, new, other)]
-        assert found == [[], [1], [3]]
+        found = [index.near(probe[None], None, 1, 0.5)[0, 0] for probe in (old, new, other)]
+        assert found == [0, 1, 3]
 
 
 def test_covered_strangers_do_not_crowd_out_a_covered_face():
@@ -37,6 +37,6 @@ def test_covered_strangers_do_not_crowd_out_a_covered_face():
     probe, noise = unit(rng.standard_normal((1, 192))), unit(rng.standard_normal((30, 192)))
     vectors, own = unit(probe + noise * np.c_[[1.4, *[1.1] * 29]]), handicaps.none(30)
     own[1:, 1] = 0.5
-    index = Index([block_of(range(30), vectors, own)])
-    assert 0 in index.near(probe, own[1:2], 1)
-    assert 0 not in index.near(probe, None, 1)
+    index = Index([block_of(range(1, 31), vectors, own)])
+    assert index.near(probe, own[1:2], 1)[0, 0] == 1
+    assert 1 not in index.near(probe, None, 1)

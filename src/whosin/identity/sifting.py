@@ -45,13 +45,15 @@ def sift(
     rises: np.ndarray,
     words: tuple[int, ...],
     count: int,
+    margin: float,
     merits: np.ndarray,
     found: np.ndarray,
 ) -> None:
     """Enter a block's sketches in each query's ranking, `merits` and `found`.
 
-    Bytes are read only where the bits promise about as much as the `count`th best so far.
-    `words` is as long as a sketch has words, which lets the compiler unroll them.
+    Bytes are read only where the bits promise a place among the best `count` so far, or the next
+    place within `margin` of the best. `words` is as long as a sketch has words, which lets the
+    compiler unroll them.
     """
     flags, rows = np.zeros(_TILE, np.bool_), np.empty(_TILE, np.int64)
     eights = flags.view(np.uint64)
@@ -59,7 +61,8 @@ def sift(
         size = min(_TILE, len(keys) - start)
         flags[size:] = False
         for query in range(len(queries)):
-            most = int(lines[query, 0] - lines[query, 1] * merits[query, count - 1])
+            rival = max(merits[query, count], merits[query, 0] - margin)
+            most = int(lines[query, 0] - lines[query, 1] * min(merits[query, count - 1], rival))
             _flag(signs, start, size, planes[query], words, most, flags)
             flagged = 0
             for eight in range(len(eights)):

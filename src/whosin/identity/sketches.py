@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from whosin.geometry import unit
+from whosin.identity.grouping import MARGIN
 
 _WORD_BITS = 64
 # In deviations of one value of a unit vector: the steps of a stored byte and of a query's weight.
@@ -24,7 +25,7 @@ _SPARE = 6
 
 @dataclass(frozen=True)
 class Block:
-    """Sketches with keys that differ. One of zeros says that its key has gone."""
+    """Sketches under positive keys that differ. One of zeros says that its key has gone."""
 
     keys: np.ndarray
     handicaps: np.ndarray
@@ -76,8 +77,9 @@ class Index:
     def near(
         self, queries: np.ndarray, handicaps: np.ndarray | None, count: int, least: float = -2
     ) -> np.ndarray:
-        """Return the keys that may be among a query's best `count`, and reach `least`.
+        """Return a row of keys for each query, the best first, with 0 where none reaches `least`.
 
+        It holds the best `count`, the next if it is within `MARGIN` of the best, and some others.
         They are ranked by similarity less the rise, or without handicaps by similarity alone.
         """
         from whosin.identity.sifting import sift
@@ -98,8 +100,8 @@ class Index:
         keys, words = np.zeros(merits.shape, np.int64), (0,) * planes.shape[2]
         for number, block in enumerate(self._blocks):
             stored = block.keys, block.handicaps, block.codes, block.signs
-            sift(*stored, self._homes, number, *asked, words, count, merits, keys)
-        return np.unique(keys[merits > least])
+            sift(*stored, self._homes, number, *asked, words, count, MARGIN, merits, keys)
+        return keys
 
 
 def _standardised(vectors: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ class Finder:
 
     def person_like(self, embedding: np.ndarray, handicap: np.ndarray | None = None) -> int | None:
         handicap = np.zeros(2) if handicap is None else handicap
-        gallery = self._people.near(embedding, handicap, 2).gallery
+        gallery = self._people.near(embedding, handicap, 1).gallery
         ranking = gallery.rank(embedding, 2, handicap)
         least = self._pack.thresholds.find_among(self._people.size)
         if not ranking or ranking[0].merit < least or gallery.is_tie(ranking):
@@ -82,7 +82,7 @@ class Finder:
         answers = []
         for row, share in enumerate(probes.shares.tolist()):
             handicap = handicaps.of_faces(thresholds, share) if threshold is None else None
-            listed = search.near(embeddings[row], handicap, max(top, 2))
+            listed = search.near(embeddings[row], handicap, top)
             ranking = listed.gallery.rank(embeddings[row], max(top, 2), handicap)
             obstacle = _obstacle(listed, ranking, least) if usable[row] else _UNCLEAR
             obstacle = obstacle if threshold is None else None

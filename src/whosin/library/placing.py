@@ -86,8 +86,8 @@ class Batch:
             if (index := catalogue.index(sql, "people")) is None:
                 return catalogue.people(sql, None)
             least = catalogue.pack.thresholds.group - MARGIN
-            near.update(index.near(asked["embedding"], asked["handicap"], _NEIGHBOURS, least))
-            near.update(templates.outdated(sql))
+            keys = index.near(asked["embedding"], asked["handicap"], _NEIGHBOURS, least)
+            near.update(np.unique(keys).tolist(), templates.outdated(sql))
         return catalogue.people(sql, near)
 
     def _owners(self, sql: Connection, labels: np.ndarray) -> dict[int, int]:

@@ -53,12 +53,12 @@ class Search:
         return self.among(self._index.keys()[:: self.size // _SAMPLE + 1].tolist()).gallery
 
     def near(self, probe: np.ndarray, handicap: np.ndarray | None, count: int) -> Shortlist:
-        """Return a list that holds the probe's best `count`."""
+        """Return a list that holds the probe's best `count`, and any close runner-up."""
         asked, handicaps = count, None if handicap is None else handicap[None]
         while self._index is not None and asked <= _LONGEST_LIST:
-            keys = self._index.near(probe[None], handicaps, asked).tolist()
+            keys = self._index.near(probe[None], handicaps, asked)[0].tolist()
             listed = self.among({*keys, *self._unindexed})
-            if len(listed.gallery.keys) >= count:
+            if len({*keys[:asked]}.intersection(listed.gallery.keys.tolist())) >= count:
                 return listed
             # The index also holds what no search may find, such as faces in deleted files.
             asked *= 4

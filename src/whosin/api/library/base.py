@@ -10,8 +10,8 @@ import platformdirs
 
 from whosin.errors import UsageError
 from whosin.library import scanning, suggesting, upkeep
-from whosin.library.surveying import Tally
 from whosin.library.catalogue import Catalogue
+from whosin.library.surveying import Tally
 from whosin.media.walk import Paths, existing_paths
 from whosin.models.engine import Device
 from whosin.models.pack import Models, load_pack
