@@ -47,6 +47,14 @@ def test_a_library_of_format_2_opens_whole(tmp_path):
         assert len(library.people("Eileen")[0].appearances) == 4
 
 
+def test_a_library_of_format_3_opens_whole(tmp_path):
+    with whosin.Library(shutil.copy(RELEASED.with_stem("format-3"), tmp_path)) as library:
+        assert [(p.name, len(p.appearances)) for p in library.people()] == [("Ada", 2), (None, 1)]
+        assert library.find(HOPPER)[0].name == "Ada"
+        assert library.undo() == "merge"
+        assert [(card.name, card.count) for card in library.cards()] == [("Ada", 1)]
+
+
 def test_an_upgraded_library_has_the_schema_of_a_new_one(library, tmp_path):
     def schema(file):
         with closing(sqlite3.connect(file)) as sql:

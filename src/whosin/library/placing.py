@@ -96,7 +96,7 @@ class Batch:
         columns = labels, self._pools["person"], self._pools["count"]
         for label, group, count in zip(*(column.tolist() for column in columns), strict=True):
             sizes[label][group] += count
-        owners = {}
+        owners: dict[int, int] = {}
         for size in sorted(sizes.values(), key=lambda size: -len(size)):
             # The id that the user is likeliest to know stays; the others redirect to it.
             first = min(size, key=lambda g: (g < 0, g not in self._decided, -size[g], g))
