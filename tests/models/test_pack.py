@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import whosin
-from tests.support import HOPPER
+from tests.support import HOPPER, pack_with_new
 from whosin.models.pack import BUILTIN, load_pack
 
 
@@ -48,3 +48,15 @@ def test_the_builtin_pack_is_small_and_holds_no_paths():
     networks = [file.read_bytes() for file in BUILTIN.glob("*.onnx")]
     assert 0 < sum(map(len, networks)) < 15_000_000
     assert not any(b"site-packages" in network for network in networks)
+
+
+def test_a_library_remembers_its_pack(tmp_path, command):
+    folder, file = pack_with_new("embedder", tmp_path / "pack"), tmp_path / "default.whosin"
+    assert command("scan", HOPPER, "--models", folder).code == 0
+    assert command("people").code == 0
+    with whosin.Library(file) as library:
+        assert library.models == str(folder)
+    shutil.rmtree(folder)
+    refusal = command("people")
+    assert (refusal.code, "--models" in refusal.err, str(folder) in refusal.err) == (2, True, True)
+    assert command("people", "--models", "builtin").code == command("people").code == 0

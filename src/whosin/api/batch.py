@@ -56,6 +56,8 @@ def drawing(
     verb: Callable[[Path], Faces], photos: Sequence[Path], folder: Path
 ) -> Callable[[Path], Faces]:
     """Wrap a verb so that it also writes each photo, with its faces marked, under `folder`."""
+    if len({photo.anchor for photo in photos}) > 1:
+        raise UsageError("Draw the photos of one drive at a time.")
     shared = Path(os.path.commonpath([photo.parent for photo in photos] or [folder]))
     folder = absolute(folder)
     if clashes := {_drawn_file(photo, shared, folder) for photo in photos}.intersection(photos):

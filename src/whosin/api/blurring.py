@@ -20,6 +20,7 @@ from whosin.media.output import new_file
 from whosin.media.rewriting import CONTAINERS, Canvas, rewrite
 from whosin.media.video import Video
 from whosin.media.walk import existing_paths
+from whosin.models.engine import Device
 from whosin.models.pack import Models, Pack, load_pack
 from whosin.paths import File, absolute
 from whosin.pipeline.footage import FOR_PRIVACY, read_footage, read_still
@@ -44,13 +45,14 @@ def blur(
     library: File | None = None,
     models: Models = "builtin",
     detector: str | None = None,
+    device: Device = "cpu",
     progress: Progress | None = None,
 ) -> BlurReport:
     """Write a copy with everyone's face covered, or `only` some, or all `except_` some.
 
     A face is covered when in doubt. Corrections in the library, if there is one, are obeyed.
     """
-    pack, (path,) = load_pack(models, detector), existing_paths(source)
+    pack, (path,) = load_pack(models, detector, device), existing_paths(source)
     only, except_ = ([w] if isinstance(w, int | str | os.PathLike) else w for w in (only, except_))
     if only and except_:
         raise UsageError("Blur only some people, or all except some, but not both.")
@@ -60,7 +62,7 @@ def blur(
         known = None
         if library or default_file().exists():
             known = stack.enter_context(
-                Library(library, models=models, detector=detector, create=False)
+                Library(library, models=models, detector=detector, device=device, create=False)
             )
         wish = _wish(pack, known, who, is_only=bool(only))
         suffixes = _PHOTO_SUFFIXES if is_photo(path) else CONTAINERS

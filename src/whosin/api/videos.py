@@ -19,6 +19,7 @@ from whosin.media.photo import ImageLike
 from whosin.media.rewriting import CONTAINERS, Canvas, rewrite
 from whosin.media.video import Video
 from whosin.media.walk import existing_paths
+from whosin.models.engine import Device
 from whosin.models.pack import Models, Pack, load_pack
 from whosin.paths import File
 from whosin.pipeline.footage import FOR_TRACKS, Footage, Watcher, read_footage
@@ -41,6 +42,7 @@ def track(
     library: File | None = None,
     models: Models = "builtin",
     detector: str | None = None,
+    device: Device = "cpu",
     progress: Progress | None = None,
 ) -> Tracks:
     """Return every face in every frame, with its track and its person.
@@ -48,11 +50,11 @@ def track(
     `only` is a photo of the one person to follow. `draw` writes a copy with boxes, and with the
     names that the file `library` knows. A broken video gives what was readable, and a `fault`.
     """
-    pack, (path,) = load_pack(models, detector), existing_paths(video)
+    pack, (path,) = load_pack(models, detector, device), existing_paths(video)
     wanted = None if only is None else reference_face(pack, only)
     with ExitStack() as stack:
         known = library and stack.enter_context(
-            Library(library, models=models, detector=detector, create=False)
+            Library(library, models=models, detector=detector, device=device, create=False)
         )
         copy = new_file(draw, CONTAINERS, [path], overwrite=overwrite) if draw else nullcontext()
         draft = stack.enter_context(copy)
@@ -77,9 +79,14 @@ class Tracker:
     """
 
     def __init__(
-        self, *, bgr: bool = False, models: Models = "builtin", detector: str | None = None
+        self,
+        *,
+        bgr: bool = False,
+        models: Models = "builtin",
+        detector: str | None = None,
+        device: Device = "cpu",
     ) -> None:
-        pack = load_pack(models, detector)
+        pack = load_pack(models, detector, device)
         self._bgr, self._watcher = bgr, Watcher(reader_for(pack), FOR_TRACKS)
         self._cuts, self._roster = CutFinder(), Roster(pack)
         self._frames, self._time, self._tracks, self._people = 0, -np.inf, 0, 0

@@ -12,6 +12,7 @@ from whosin.identity.linking import link
 from whosin.media.output import new_file
 from whosin.media.video import Video
 from whosin.media.walk import existing_paths
+from whosin.models.engine import Device
 from whosin.models.pack import Models, Pack, load_pack
 from whosin.paths import File
 from whosin.pipeline.footage import FOR_TRACKS, read_footage
@@ -29,13 +30,14 @@ def pulse(
     overwrite: bool = False,
     models: Models = "builtin",
     detector: str | None = None,
+    device: Device = "cpu",
     progress: Progress | None = None,
 ) -> Pulse:
     """Return the main person's heart rate, with everyone else's in `others`.
 
     `plot` writes a picture of each person's waveform and rate over time.
     """
-    pack, (path,) = load_pack(models, detector), existing_paths(video)
+    pack, (path,) = load_pack(models, detector, device), existing_paths(video)
     picture = (
         nullcontext() if plot is None else new_file(plot, FORMATS, [path], overwrite=overwrite)
     )

@@ -16,6 +16,7 @@ from whosin.cli import (
     models,
     output,
     photos,
+    scanning,
     serve,
     train,
     videos,
@@ -29,6 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(scanning.commands)
 app.add_typer(library.commands)
 app.add_typer(serve.commands)
 app.add_typer(decisions.commands)
@@ -64,6 +66,6 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         app(prog_name="whosin")
-    except WhosinError as error:
+    except (WhosinError, OSError) as error:
         output.say(f"whosin: {error}")
         sys.exit(output.SOME_FAILED if isinstance(error, MediaError) else output.WRONG_USE)

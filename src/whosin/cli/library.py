@@ -1,7 +1,7 @@
-"""The commands that fill a library and read from it."""
+"""The commands that read from a library."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -11,34 +11,6 @@ from whosin.cli import options, output
 from whosin.cli.output import counted
 
 commands = typer.Typer()
-
-
-@commands.command()
-def scan(
-    paths: Annotated[list[str], Argument(metavar="PATH", help="Photos, videos or folders.")],
-    exclude: options.Exclude = None,
-    workers: Annotated[
-        int | None, Option(min=1, help="Processes to read with. [default: one per core]")
-    ] = None,
-    cues: Annotated[
-        Literal["all", "face"], Option(help="With face, nobody is suggested by their clothes.")
-    ] = "all",
-    file: options.LibraryFile = None,
-    models: options.Models = "builtin",
-    detector: options.Detector = None,
-    device: options.Device = "cpu",
-    as_json: options.AsJson = False,
-) -> None:
-    """Read new and changed photos and videos, and group their faces into people."""
-    roots = options.existing(*paths)
-    with (
-        whosin.Library(file, models=models, detector=detector, device=device) as library,
-        output.progress("Scanning") as progress,
-    ):
-        report = library.scan(
-            roots, exclude=exclude or (), workers=workers, progress=progress, cues=cues
-        )
-    output.print_report(report, as_json)
 
 
 @commands.command()
@@ -54,7 +26,7 @@ def people(
         Path | None, Option(metavar="FILE", help="Write a contact sheet (.jpg or .png).")
     ] = None,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List the people in the library, the most seen first."""
@@ -89,7 +61,7 @@ def find(
     partial: Annotated[bool, Option("--partial", help="The photo is a piece of a face.")] = False,
     aligned: options.Aligned = False,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     detector: options.Detector = None,
     device: options.Device = "cpu",
     as_json: options.AsJson = False,
@@ -128,7 +100,7 @@ def photos(
     until: options.Until = None,
     folder: options.Folder = None,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List photos and videos by who is in them, the latest first."""
@@ -147,7 +119,7 @@ def photos(
 def questions(
     count: Annotated[int, Option(min=1, help="How many.")] = 20,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List what is most worth deciding next. The page asks these under Review."""

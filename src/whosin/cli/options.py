@@ -8,6 +8,10 @@ from typer import Argument, Option
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Models = Annotated[str, Option(metavar="NAME|FOLDER", help="The model pack.")]
+LibraryModels = Annotated[
+    str | None,
+    Option(metavar="NAME|FOLDER", help="The model pack. [default: the library's, or builtin]"),
+]
 Detector = Annotated[
     str | None,
     Option(

@@ -44,13 +44,22 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def exit_for(failures: Sequence["whosin.Failure"]) -> None:
     """Name each input that failed, and end with the code that says so."""
-    for failure in failures:
-        say(f"whosin: {short_path(failure.path)}: {failure.reason}")
+    name_failures(failures)
     if failures:
         sys.exit(SOME_FAILED)
 
 
+def name_failures(failures: Sequence["whosin.Failure"]) -> None:
+    for failure in failures:
+        say(f"whosin: {short_path(failure.path)}: {failure.reason}")
+
+
 def print_report(report: "whosin.ScanReport", as_json: bool) -> None:
+    print_counts(report, as_json)
+    exit_for(report.failures)
+
+
+def print_counts(report: "whosin.ScanReport", as_json: bool) -> None:
     if as_json:
         print_json([report])
     else:
@@ -58,9 +67,9 @@ def print_report(report: "whosin.ScanReport", as_json: bool) -> None:
             f"Read {counted(report.scanned, 'file')}; {report.unchanged:,} unchanged, "
             f"{report.skipped:,} skipped, {report.failed:,} failed.\n"
             f"The library has {counted(report.faces, 'face')}, and "
-            f"{counted(report.people, 'person', 'people')} besides passers-by."
+            f"{counted(report.people, 'person', 'people')} besides passers-by.",
+            flush=True,
         )
-    exit_for(report.failures)
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
@@ -92,7 +101,7 @@ def appearance_cells(seen: "whosin.Appearance | None") -> list[object]:
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Show a bar on a terminal, and a line now and then in a log."""
     if not sys.stderr.isatty():
-        yield _progress_lines(label)
+        yield progress_lines(label)
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -104,12 +113,14 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _progress_lines(label: str) -> Callable[[int, int], None]:
+def progress_lines(label: str) -> Callable[[int, int], None]:
     last = time.monotonic()
 
     def report(done: int, total: int) -> None:
         nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+        if not done:
+            last = time.monotonic()
+        elif time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
             last = time.monotonic()
             say(f"{label}: {done:,} of {total:,}")
 

@@ -34,6 +34,7 @@ def track(
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Follow people through a video, across its cuts."""
@@ -52,6 +53,7 @@ def track(
             library=file,
             models=models,
             detector=detector,
+            device=device,
             progress=progress,
         )
     if form is Form.MOT:
@@ -81,6 +83,7 @@ def blur(
     file: options.LibraryFile = None,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Write a copy with faces covered, and list the stretches to check."""
@@ -94,6 +97,7 @@ def blur(
             library=file,
             models=models,
             detector=detector,
+            device=device,
             progress=progress,
         )
     if as_json:

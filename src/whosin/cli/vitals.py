@@ -21,6 +21,7 @@ def pulse(
     overwrite: options.Overwrite = False,
     models: options.Models = "builtin",
     detector: options.Detector = None,
+    device: options.Device = "cpu",
     as_json: options.AsJson = False,
 ) -> None:
     """Read each person's heart rate from the colour of their skin. Not a medical device."""
@@ -32,6 +33,7 @@ def pulse(
             overwrite=overwrite,
             models=models,
             detector=detector,
+            device=device,
             progress=progress,
         )
     everyone = [main, *main.others]

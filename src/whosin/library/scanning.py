@@ -23,6 +23,8 @@ def scan(
     exclude: Sequence[str],
     progress: Progress | None,
     workers: int | None,
+    *,
+    on_cluster: bool = False,
 ) -> Tally:
     """Read what is new or changed. Each file is committed alone, to outlast an interruption."""
     survey = Survey(database, pack, roots)
@@ -34,12 +36,15 @@ def scan(
             survey.examine(path)
     survey.note_absences()
     tally, paths = survey.tally, list(survey.to_read)
-    workers = workers or workers_for(
-        survey.kinds["photo"], survey.kinds["video"], on_gpu=pack.engine == "gpu"
-    )
-    reading = in_parallel(
-        partial(read_file, pack), paths, lambda _: FailureRecord(CRASHED), workers
-    )
+    if on_cluster:
+        from whosin.pipeline.cluster import read_on_cluster
+
+        reading = read_on_cluster(pack, paths)
+    else:
+        photos, videos = survey.kinds["photo"], survey.kinds["video"]
+        workers = workers or workers_for(photos, videos, on_gpu=pack.engine == "gpu")
+        read, crashed = partial(read_file, pack), FailureRecord(CRASHED)
+        reading = in_parallel(read, paths, lambda _: crashed, workers)
     with closing(reading) as records:
         if progress:
             progress(0, len(paths))

@@ -31,6 +31,7 @@ BUILTIN = Path(__file__).resolve().with_name("builtin")
 READY = BUILTIN.with_name("ready")
 """Manifests for other makers' files."""
 MANIFEST = "pack.toml"
+NAMES = "builtin", "opencv"
 
 Models = str | os.PathLike[str]
 """A pack's name, or its folder."""
@@ -119,7 +120,7 @@ def load_pack(
     except OSError as error:
         message = f"{models} is no model pack; give builtin, opencv or a folder with a {MANIFEST}."
         raise ModelError(message) from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise ModelError(f"{folder / MANIFEST} is malformed: {error}") from error
     pack = replace(pack, engine=engine_for(device))
     if detector in (None, pack.detector.decoding):

@@ -11,5 +11,5 @@ class Library(Deciding, Exchanging):
     """A collection of photos and videos, and the people in them. Threads may share one.
 
     `file` defaults to `WHOSIN_LIBRARY`, or else to the platform's data folder. A missing file is
-    made, unless `create` is false.
+    made, unless `create` is false. `models` defaults to the pack that it was last opened with.
     """
