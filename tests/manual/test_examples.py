@@ -9,6 +9,7 @@ import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 import whosin
@@ -53,7 +54,7 @@ class Reader:
     def _stand_in(self, word, before):
         is_a_value = before.startswith("--") and before != "--models"
         word = word if is_a_value else str(self._words.get(word, word))
-        return SMALL_VALUES.get(before) or re.sub("^~/|^/(?=mnt/)", "", word)
+        return SMALL_VALUES.get(before) or word.replace("/mnt/", "mnt/")
 
     def _whosin(self, arguments):
         if arguments[0] in ("train", "fit"):
@@ -109,6 +110,9 @@ def reader(world, command, monkeypatch):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     monkeypatch.chdir(shutil.copytree(pristine, folder, dirs_exist_ok=True))
     monkeypatch.setenv("WHOSIN_LIBRARY", str(folder / stand_ins.LIBRARY))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(platformdirs.user_cache_path()))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("WHOSIN_TOKEN", "token")
     with ExitStack() as stack:
         yield Reader(command, monkeypatch, words, stack)
