@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from whosin.api.photos import detect, draw, embed, verify
     from whosin.api.videos import Tracker, track
     from whosin.api.vitals import pulse
+    from whosin.library.checking import CheckReport
     from whosin.traits import AnalyzedFace, AnalyzedFaces
     from whosin.types import (
         Appearance,
@@ -56,6 +57,7 @@ __all__ = [
     "Bodies",
     "Body",
     "Card",
+    "CheckReport",
     "DataError",
     "ExportReport",
     "Face",
@@ -104,6 +106,7 @@ _HOMES = (
     "api.analyzing",
     "api.bodies",
     "api.library",
+    "library.checking",
     "api.videos",
     "api.blurring",
     "api.vitals",

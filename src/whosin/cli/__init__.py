@@ -12,6 +12,7 @@ from whosin.cli import (
     decisions,
     evaluate,
     exchange,
+    keeping,
     library,
     models,
     output,
@@ -35,6 +36,7 @@ app.add_typer(library.commands)
 app.add_typer(serve.commands)
 app.add_typer(decisions.commands)
 app.add_typer(exchange.commands)
+app.add_typer(keeping.commands)
 app.add_typer(photos.commands)
 app.add_typer(videos.commands)
 app.add_typer(vitals.commands)

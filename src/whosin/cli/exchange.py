@@ -26,7 +26,7 @@ def import_names(
     ] = None,
     exclude: options.Exclude = None,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Take names from other tools' face regions (XMP), or from a folder per person."""
@@ -62,7 +62,7 @@ def export(
     folder: options.Folder = None,
     overwrite: options.Overwrite = False,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write appearances as a table, subtitles or markers; names as sidecars; or copies of files."""

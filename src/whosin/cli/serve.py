@@ -18,7 +18,7 @@ def serve(
     host: Annotated[str, Option(help="Another address lets other machines in.")] = "127.0.0.1",
     browser: Annotated[bool, Option(help="Open the page.")] = True,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     detector: options.Detector = None,
 ) -> None:
     """Open the library as a web page, with the same verbs under /api."""

@@ -24,12 +24,14 @@ def new_file(
     target = absolute(file)
     if suffixes and target.suffix.lower() not in suffixes:
         raise UsageError(f"{target} must end in one of {' '.join(suffixes)}.")
-    if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
-        raise UsageError(f"{target} is an input, which is never overwritten; choose another file.")
-    if target.exists() and not overwrite:
-        raise UsageError(f"{target} exists; choose another file, or ask to overwrite it.")
-    draft = target.with_name(f"{DRAFT_PREFIX}{os.urandom(6).hex()}{target.suffix}")
+    draft = target.parent / f"{DRAFT_PREFIX}{os.urandom(6).hex()}{target.suffix}"
     try:
+        if target.exists() and any(map(target.samefile, filter(os.path.exists, inputs))):
+            raise UsageError(
+                f"{target} is an input, which is never overwritten; choose another file."
+            )
+        if target.exists() and not overwrite:
+            raise UsageError(f"{target} exists; choose another file, or ask to overwrite it.")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.touch(0o600 if private else 0o666, exist_ok=False)

@@ -16,10 +16,6 @@ from whosin.store import soundness
 FORMAT = 3
 _APPLICATION_ID = int.from_bytes(b"WHOS")
 _WAIT_FOR_WRITER_SECONDS = 120
-_FAULTS_OUTSIDE_THE_FILE = frozenset(
-    [sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR]
-    + [sqlite3.SQLITE_READONLY]
-)
 _NETWORK_FILE_SYSTEMS = frozenset(
     "afpfs afs ceph cifs davfs glusterfs lustre nfs nfs4 rclone smb3 smbfs sshfs webdav".split()
 )
@@ -50,11 +46,12 @@ class Database:
             self._connection = sqlite3.connect(
                 file, _WAIT_FOR_WRITER_SECONDS, isolation_level=None, check_same_thread=False
             )
-            try:
+        try:
+            with self._explained():
                 self._prepare()
-            except BaseException:
-                self.close()
-                raise
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._connection.close()
@@ -91,7 +88,7 @@ class Database:
 
     def damage(self) -> list[str]:
         """Read the whole file, and say what is wrong with it."""
-        with self._lock, closing(sqlite3.connect(":memory:")) as blank:
+        with self._lock, self._explained(), closing(sqlite3.connect(":memory:")) as blank:
             _upgrade(blank)
             return soundness.damage(self._connection, blank)
 
@@ -155,8 +152,7 @@ class Database:
             if code == sqlite3.SQLITE_CORRUPT:
                 raise self.damaged(reason) from error
             # Damage that SQLite does not notice can surface as any error at all.
-            is_outside = isinstance(error, OSError) or code in _FAULTS_OUTSIDE_THE_FILE
-            if not is_outside and (found := self.damage()):
+            if soundness.may_be_damage(error) and (found := self.damage()):
                 raise self.damaged(found[0]) from error
             if isinstance(error, sqlite3.Error | OSError):
                 raise LibraryError(f"The library {self.file} cannot be used: {reason}.") from error

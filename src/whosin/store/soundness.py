@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from sqlite3 import Connection
 
 _MOST_REPORTED = 10
+_FAULTS_OUTSIDE_THE_FILE = frozenset(
+    [sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR]
+    + [sqlite3.SQLITE_READONLY]
+)
 _IS_A_BOX = "x1 <= x2 AND y1 <= y2 AND max(abs(x1), abs(y1), abs(x2), abs(y2)) < 1e9"
 _IS_A_TRAIL = "length(boxes) > 0 AND length(boxes) % 48 = 0"
 # What SQLite's own types and keys do not say: a table, and what holds for each of its rows.
@@ -23,6 +27,7 @@ _RULES = [
     ("body", f"{_IS_A_BOX} AND length(points) = 40"),
     ("person", "merged_into IS NOT id"),
     ("assignment", "evidence IN ('face', 'partial', 'body', 'track', 'user')"),
+    ("setting", "name != 'models' OR json_valid(value) AND json_type(value) = 'text'"),
     ("clock", "deciding IS NULL"),
 ]
 
@@ -38,8 +43,17 @@ def damage(sql: Connection, blank: Connection) -> list[str]:
             ]
             or list(_wrong_rows(sql))
         )[:_MOST_REPORTED]
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        return [" ".join(str(error).split())]
+    except Exception as error:
+        if not may_be_damage(error):
+            raise
+        return [" ".join(str(error).split()) or "it cannot be read"]
+
+
+def may_be_damage(error: Exception) -> bool:
+    """A full disk, a busy library or a closed one is none."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    is_outside = isinstance(error, OSError | sqlite3.ProgrammingError)
+    return not is_outside and code not in _FAULTS_OUTSIDE_THE_FILE
 
 
 def _broken_pages(sql: Connection) -> list[str]:
@@ -61,8 +75,9 @@ def _wrong_rows(sql: Connection) -> Iterator[str]:
         query = f"SELECT count(*) FROM {table} WHERE NOT coalesce({rule}, 0)"
         if count := sql.execute(query).fetchone()[0]:
             yield f"{count} of the rows of {table} cannot be right"
-    if sql.execute("SELECT count(*) FROM clock").fetchone()[0] != 1:
-        yield "its clock is missing"
+    for table in ("clock", "derivation"):
+        if sql.execute(f"SELECT count(*) FROM {table}").fetchone()[0] != 1:
+            yield f"{table} does not have its one row"
     # Fetching decodes them, and so finds what is no text.
     for texts in ("name, born FROM person", "failure FROM location", "checksum FROM network"):
         sql.execute(f"SELECT {texts}").fetchall()

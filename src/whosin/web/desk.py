@@ -45,13 +45,13 @@ class Desk:
     """Corrections have a connection of their own, so that no long search or scan holds them up."""
 
     def __init__(
-        self, file: Path | None, models: Models = "builtin", detector: str | None = None
+        self, file: Path | None, models: Models | None = None, detector: str | None = None
     ) -> None:
-        self.models, self.detector = models, detector
         self.quick, self.slow, self._scanning = (
             Library(file, models=models, detector=detector) for _ in range(3)
         )
         self.brief: Library = _Brief(file, models=models, detector=detector)
+        self.models, self.detector = self.quick.models, detector
         self.scan_state = ScanState()
         self._closing, self._stopping = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []

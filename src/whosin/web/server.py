@@ -70,7 +70,7 @@ def _refusal(message: str, status: int) -> JSONResponse:
 
 def serve(
     file: Path | None,
-    models: Models,
+    models: Models | None,
     host: str,
     port: int,
     token: str,
