@@ -57,6 +57,18 @@ def test_grouping_in_batches_through_the_index_finds_the_same_people(tmp_path, m
         assert 60 <= len(expected) < 70
 
 
+@pytest.mark.parametrize(("few", "pair"), [(100, [{10, 11}]), (1, [{10}, {11}])])
+def test_among_many_people_two_lone_faces_need_more_than_a_face_and_a_group(
+    library, monkeypatch, few, pair
+):
+    monkeypatch.setattr(placing, "_FEW_PEOPLE", few)
+    first, second, *asides = np.eye(4, PACK.embedder.dimensions)
+    like = PACK.thresholds.group + PACK.thresholds.per_decade / 2
+    near = like * np.array([first, second]) + np.sqrt(1 - like**2) * np.array(asides)
+    add_photos(library.file, [*[first] * 8, near[0], second, near[1]])
+    assert groups(library) == set(map(frozenset, [range(1, 10), *pair]))
+
+
 def test_a_new_photo_reads_no_face_but_its_own(library, indexed, monkeypatch, rng):
     anna = alike(rng, looks(rng), 0.7, 41)
     add_photos(library.file, [*anna[:40], *looks(rng, 40)])

@@ -60,14 +60,17 @@ def moments(assets: np.ndarray, spans: np.ndarray) -> list[set[Hashable]]:
     return result
 
 
-def regroup(crowd: Crowd, threshold: float) -> np.ndarray:
-    """Return a number per face, the same for faces of one person."""
+def regroup(crowd: Crowd, threshold: float, chance: float = 0) -> np.ndarray:
+    """Return a number per face, the same for faces of one person.
+
+    Two lone faces need `chance` more than the threshold; larger groups need less of it.
+    """
     members = np.unique(crowd.groups, return_inverse=True)[1]
     alone = (np.bincount(members, crowd.weights)[members] == 1) & ~crowd.named
     doubtful = alone & (crowd.standings == Standing.DOUBTFUL)
     doubtful |= _torn_between_names(crowd, members, alone, threshold)
     examples = examples_of(members, crowd.standings, crowd.named) & ~doubtful
-    groups = _as_groups(crowd, members, examples)
+    groups = _as_groups(crowd, members, examples, chance)
     groups.link(np.unique(members[crowd.fresh & examples]), threshold)
     result = np.array([groups.root(group) for group in members.tolist()], int)
     changed = np.unique(result[crowd.fresh & examples])
@@ -104,7 +107,7 @@ def summed(
     return sums
 
 
-def _as_groups(crowd: Crowd, members: np.ndarray, examples: np.ndarray) -> Groups:
+def _as_groups(crowd: Crowd, members: np.ndarray, examples: np.ndarray, chance: float) -> Groups:
     keys = np.unique(crowd.groups).tolist()
     claims: list[set[Hashable]] = [set() for _ in keys]
     for group, own in zip(members.tolist(), crowd.moments, strict=True):
@@ -114,7 +117,7 @@ def _as_groups(crowd: Crowd, members: np.ndarray, examples: np.ndarray) -> Group
     weights, own_groups = crowd.weights[examples], members[examples]
     sums = summed(crowd.rows[examples], own_groups, len(keys), weights)
     counts = np.bincount(own_groups, weights, len(keys)).astype(int)
-    return Groups(sums, counts, claims, keys, crowd.companions or (lambda _: set()))
+    return Groups(sums, counts, claims, keys, crowd.companions or (lambda _: set()), chance)
 
 
 def _torn_between_names(
@@ -147,8 +150,9 @@ def _joins(
         if best[0] >= threshold and all(best[0] - other[0] >= MARGIN for other in others):
             offers.append(best)
     joins = []
-    for _, face, group in sorted(offers, reverse=True):
-        if groups.can_merge(group, members[face]):
-            groups.admit(group, members[face])
+    for score, face, group in sorted(offers, reverse=True):
+        own = members[face]
+        if groups.is_alike(score - threshold, group, own) and groups.can_merge(group, own):
+            groups.admit(group, own)
             joins.append((face, group))
     return joins

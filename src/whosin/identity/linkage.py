@@ -6,6 +6,7 @@ average linkage does not chain.
 """
 
 import heapq
+import math
 from collections.abc import Callable, Hashable
 
 import numpy as np
@@ -29,8 +30,9 @@ class Groups:
         claims: list[set[Hashable]],
         keys: list[int],
         companions: Callable[[int], set[int]],
+        chance: float,
     ) -> None:
-        self.counts, self._claims = counts.copy(), claims
+        self.counts, self._claims, self._chance = counts.copy(), claims, chance
         self._keys, self._companions = [{key} for key in keys], companions
         self.means = sums / np.maximum(counts, 1)[:, None].astype(sums.dtype)
         self._parents = list(range(len(counts)))
@@ -50,6 +52,11 @@ class Groups:
             and self._claims[larger].isdisjoint(self._claims[smaller])
             and all(map(self._keys[larger].isdisjoint, map(self._companions, self._keys[smaller])))
         )
+
+    def is_alike(self, excess: float, first: int, second: int) -> bool:
+        """Take a score less the threshold. Chance counts for less in a mean of more pairs."""
+        pairs = max(self.counts[first], 1) * max(self.counts[second], 1)
+        return excess >= self._chance / math.sqrt(pairs)
 
     def admit(self, group: int, other: int) -> None:
         """Take in what keeps the other apart from others, and leave the mean as it is."""
@@ -84,7 +91,7 @@ class Groups:
             if first == second:
                 continue
             score = float(self.means[first] @ opposed(self.means[second]))
-            if score < threshold:
+            if not self.is_alike(score - threshold, first, second):
                 continue
             # A merge only lowers the best score, so a stale edge can wait for its new turn.
             if score < -cost - 1e-5:

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 # So many sketches' bits stay in the cache while every query reads them.
 _TILE = 4096
-_LINE = 64  # bytes that the cache fetches at once
+_LINE = 64  # The bytes that the cache fetches at once.
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -64,13 +64,13 @@ def sift(
             rival = max(merits[query, count], merits[query, 0] - margin)
             most = int(lines[query, 0] - lines[query, 1] * min(merits[query, count - 1], rival))
             _flag(signs, start, size, planes[query], words, most, flags)
+            # Listing them first lets memory fetch all their bytes together.
             flagged = 0
             for eight in range(len(eights)):
                 bits = eights[eight]
                 while bits:
-                    rows[flagged] = row = (
-                        start + 8 * eight + _ones(~bits & (bits - np.uint64(1))) // 8
-                    )
+                    lowest = _ones(~bits & (bits - np.uint64(1)))
+                    rows[flagged] = row = start + 8 * eight + lowest // 8
                     for column in range(0, codes.shape[1] + _LINE - 1, _LINE):
                         _prefetch(codes.ctypes.data + row * codes.shape[1] + column)
                     bits, flagged = bits & (bits - np.uint64(1)), flagged + 1

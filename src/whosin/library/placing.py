@@ -1,6 +1,7 @@
 """Gives a batch of new faces their people, and reads only the people who are near them."""
 
 import functools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from sqlite3 import Connection
@@ -16,6 +17,8 @@ from whosin.store.faces import NOBODY
 
 # Faces at a time in a large library, and the known people that each is compared with exactly.
 _BATCH, _NEIGHBOURS = 2000, 3
+# Among more people than this, a lone face is likely to resemble some stranger.
+_FEW_PEOPLE = 2000
 
 
 class Batch:
@@ -33,6 +36,7 @@ class Batch:
         known = set(self._pools["person"].tolist())
         self._decided = people.decided(sql, known)
         self._claims = claims_of(sql, self._pools)
+        self._candidates = templates.count_people(sql) + int(pooling.usable(new).sum())
 
     def group(self, database: Database) -> np.ndarray:
         """Return a label for each pool. It holds the library only for a moment at a time."""
@@ -54,7 +58,9 @@ class Batch:
             counts=pools["count"],
             companions=companions,
         )
-        return regroup(crowd, self._catalogue.pack.thresholds.group)
+        thresholds = self._catalogue.pack.thresholds
+        decades = math.log10(max(self._candidates / _FEW_PEOPLE, 1))
+        return regroup(crowd, thresholds.group, thresholds.per_decade * decades)
 
     def save(self, sql: Connection, labels: np.ndarray) -> None:
         catalogue = self._catalogue
