@@ -22,7 +22,7 @@ def name(
     person: Annotated[str, Argument(help="An id, or the present name.")],
     name: str,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Name a person. If someone already has that name, the two become one."""
@@ -38,7 +38,7 @@ def merge(
         Option(metavar="PERSON", help="Who stays. [default: the named one, or the first]"),
     ] = None,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say that several people are one."""
@@ -51,7 +51,7 @@ def assign(
     appearances: Appearances,
     to: Annotated[str, Option(metavar="PERSON", help="An id or a name, which may be new.")],
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say who faces or tracks are."""
@@ -64,7 +64,7 @@ def split(
     appearances: Appearances,
     at: Annotated[str | None, Option(metavar="TIME", help="Cut one track in two here.")] = None,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Part faces from their person, as a new one; or cut a track in two."""
@@ -84,7 +84,7 @@ def reject(
     ] = None,
     not_a_face: Annotated[bool, Option("--not-a-face", help="They are no faces at all.")] = False,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
 ) -> None:
     """Say for good that faces are not a person."""
     with whosin.Library(file, models=models, create=False) as library:
@@ -127,7 +127,7 @@ def forget(
     what: Annotated[str, Argument(metavar="PERSON|PATH", help="A path has a slash, or exists.")],
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
 ) -> None:
     """Delete a person, or all that is in a file or a folder, from the library for good."""
     with whosin.Library(file, models=models, create=False) as library:
@@ -154,7 +154,7 @@ def tag(
     start: Time = None,
     end: Time = None,
     file: options.LibraryFile = None,
-    models: options.Models = "builtin",
+    models: options.LibraryModels = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Add someone whom the scan missed: to a photo, or in a box; in a video, over a stretch."""
