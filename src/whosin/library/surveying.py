@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,9 @@ from whosin.store import bodies, locations
 from whosin.store.database import Database
 from whosin.store.locations import Location, Stamp
 from whosin.types import Failure
+
+# What SQLite's integer holds. NTFS's zero, the year 1601, lies beyond it.
+_LATEST = 2**63 - 1
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Survey:
         with database.reading() as sql:
             for root in roots:
                 self._learn(sql, locations.under(sql, root))
-        self._unseen = set(self._known)
+        self._expected, self._seen = dict(self._known), set[Path]()
 
     def examine(self, path: Path) -> None:
         try:
@@ -49,22 +52,20 @@ class Survey:
                 self.tally.counts["skipped"] += 1
 
     def note_unreadable(self, path: Path, error: OSError) -> None:
-        self._unseen.discard(path)
+        self._seen.add(path)
         self.tally.failures.append(Failure(path, unreadable(error)))
         with self._database.writing() as sql:
             locations.record_unreadable(sql, path, unreadable(error))
 
     def note_absences(self) -> None:
         """A file missing from a folder in use has gone. One whose folder is missing is offline."""
-        in_use = cache(_has_entries)
+        listed = cache(_names_in)
         with self._database.reading() as sql:
-            doubted = locations.holding(sql, self._met_elsewhere)
-        doubted |= {path: self._known[path] for path in self._unseen}
+            doubted = self._expected | locations.holding(sql, self._met_elsewhere)
         changes: list[tuple[Path, locations.State]] = []
         for path, known in doubted.items():
-            # `Path.is_file` raises without permission.
-            if known.state != "gone" and not os.path.isfile(path):  # noqa: PTH113
-                gone = in_use(path.parent) or known.asset is None
+            if not (path in self._seen or known.state == "gone" or _is_there(path, listed)):
+                gone = listed(path.parent) or known.asset is None
                 changes.append((path, "gone" if gone else "offline"))
         with self._database.writing() as sql:
             locations.set_states(sql, [c for c in changes if c[1] != doubted[c[0]].state])
@@ -95,7 +96,7 @@ class Survey:
             self.tally.failures.append(Failure(path, known.failure))
         else:
             self.tally.counts["unchanged"] += 1
-        self._unseen.discard(path)
+        self._seen.add(path)
         return True
 
     def _examine_new(self, path: Path) -> None:
@@ -103,7 +104,7 @@ class Survey:
         if not (kind := kind_of(path)):
             self.tally.counts["skipped"] += 1
             return
-        self._unseen.discard(path)
+        self._seen.add(path)
         if (twin := self._twin_of(path, stamp.size)) and twin.asset:
             self.tally.counts["unchanged"] += 1
             self._met_elsewhere.add(twin.asset)
@@ -126,11 +127,20 @@ class Survey:
 
 def _stamp(path: Path) -> Stamp:
     status = path.stat()
-    return Stamp(status.st_size, status.st_mtime_ns)
+    return Stamp(status.st_size, max(-_LATEST, min(status.st_mtime_ns, _LATEST)))
 
 
-def _has_entries(folder: Path) -> bool:
+def _is_there(path: Path, listed: Callable[[Path], set[str]]) -> bool:
+    """Where case does not count, a file that was renamed in case alone answers to its old name."""
+    steps = (step for step in (path, *path.parents) if step.name)
+    # `Path.is_file` raises without permission.
+    return os.path.isfile(path) and all(  # noqa: PTH113
+        step.name in (listed(step.parent) or [step.name]) for step in steps
+    )
+
+
+def _names_in(folder: Path) -> set[str]:
     try:
-        return any(folder.iterdir())
+        return {entry.name for entry in folder.iterdir()}
     except OSError:
-        return False
+        return set()
