@@ -82,6 +82,8 @@ class Reader:
             self._address = address[0]
 
     def _curl(self, text):
+        if not shutil.which("curl"):
+            pytest.skip("the rest of this page needs curl")
         if not self._address:
             self._start(["serve"])
         assert "localhost:8470/" in text
