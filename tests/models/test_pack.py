@@ -53,7 +53,7 @@ def test_the_builtin_pack_is_small_and_holds_no_paths():
 def test_a_library_remembers_its_pack(tmp_path, command):
     folder, file = pack_with_new("embedder", tmp_path / "pack"), tmp_path / "default.whosin"
     assert command("scan", HOPPER, "--models", folder).code == 0
-    assert command("people").code == 0
+    assert command("people").code == command("blur", HOPPER, tmp_path / "copy.jpg").code == 0
     with whosin.Library(file) as library:
         assert library.models == str(folder)
     shutil.rmtree(folder)

@@ -43,7 +43,7 @@ def blur(
     except_: Who | Sequence[Who] = (),
     overwrite: bool = False,
     library: File | None = None,
-    models: Models = "builtin",
+    models: Models | None = None,
     detector: str | None = None,
     device: Device = "cpu",
     progress: Progress | None = None,
@@ -52,7 +52,7 @@ def blur(
 
     A face is covered when in doubt. Corrections in the library, if there is one, are obeyed.
     """
-    pack, (path,) = load_pack(models, detector, device), existing_paths(source)
+    (path,) = existing_paths(source)
     only, except_ = ([w] if isinstance(w, int | str | os.PathLike) else w for w in (only, except_))
     if only and except_:
         raise UsageError("Blur only some people, or all except some, but not both.")
@@ -64,6 +64,7 @@ def blur(
             known = stack.enter_context(
                 Library(library, models=models, detector=detector, device=device, create=False)
             )
+        pack = load_pack(known.models if known else models or "builtin", detector, device)
         wish = _wish(pack, known, who, is_only=bool(only))
         suffixes = _PHOTO_SUFFIXES if is_photo(path) else CONTAINERS
         draft = stack.enter_context(new_file(target, suffixes, inputs, overwrite=overwrite))

@@ -40,7 +40,7 @@ def track(
     draw: File | None = None,
     overwrite: bool = False,
     library: File | None = None,
-    models: Models = "builtin",
+    models: Models | None = None,
     detector: str | None = None,
     device: Device = "cpu",
     progress: Progress | None = None,
@@ -50,12 +50,13 @@ def track(
     `only` is a photo of the one person to follow. `draw` writes a copy with boxes, and with the
     names that the file `library` knows. A broken video gives what was readable, and a `fault`.
     """
-    pack, (path,) = load_pack(models, detector, device), existing_paths(video)
-    wanted = None if only is None else reference_face(pack, only)
+    (path,) = existing_paths(video)
     with ExitStack() as stack:
         known = library and stack.enter_context(
             Library(library, models=models, detector=detector, device=device, create=False)
         )
+        pack = load_pack(known.models if known else models or "builtin", detector, device)
+        wanted = None if only is None else reference_face(pack, only)
         copy = new_file(draw, CONTAINERS, [path], overwrite=overwrite) if draw else nullcontext()
         draft = stack.enter_context(copy)
         with Video(path) as opened:
