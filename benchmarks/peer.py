@@ -15,15 +15,16 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 YUNET, SFACE = "face_detection_yunet_2023mar.onnx", "face_recognition_sface_2021dec.onnx"
+MIN_SCORE, LONGEST_SIDE = 0.7, 1280
 
 
 def unquantised(models: Path, folder: Path) -> Path:
     """Return a folder with float networks; the block-quantised SFace is slower in OpenCV."""
     if (models / SFACE).exists():
         return models
-    import numpy as np
     import onnx
     from onnx import numpy_helper
 
@@ -61,16 +62,22 @@ def networks(models: Path, min_score: float) -> tuple[cv2.FaceDetectorYN, cv2.Fa
     return detector, cv2.FaceRecognizerSF.create(str(models / SFACE), "")
 
 
+def detect(detector: cv2.FaceDetectorYN, image: np.ndarray, longest: float = LONGEST_SIDE) -> list:
+    """Return a row for each face, in the image's own pixels."""
+    scale = min(1, longest / max(image.shape))
+    small = image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)
+    detector.setInputSize(small.shape[1::-1])
+    if (rows := detector.detect(small)[1]) is None:
+        return []
+    rows[:, :14] /= scale
+    return list(rows)
+
+
 def read(options: argparse.Namespace, path: Path) -> str:
     detector, recogniser = networks(options.models, options.min_score)
     image = cv2.imread(str(path))
-    height, width = image.shape[:2]
-    scale = min(1, options.longest / max(height, width))
-    small = image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)
-    detector.setInputSize(small.shape[1::-1])
-    rows, faces = detector.detect(small)[1], []
-    for row in [] if rows is None else rows:
-        row[:14] /= scale
+    (height, width), faces = image.shape[:2], []
+    for row in detect(detector, image, options.longest):
         x, y, w, h = row[:4].tolist()
         faces.append({"box": [x, y, x + w, y + h], "score": float(row[14])})
         if options.embed:
@@ -83,8 +90,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("models", "photos", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--min-score", type=float, default=0.7)
-    parser.add_argument("--longest", type=float, default=1280, help="shrink to this to detect")
+    parser.add_argument("--min-score", type=float, default=MIN_SCORE)
+    parser.add_argument(
+        "--longest", type=float, default=LONGEST_SIDE, help="shrink to this to detect"
+    )
     parser.add_argument("--no-embed", dest="embed", action="store_false")
     options = parser.parse_args()
     options.models = unquantised(options.models, options.out.with_name("peer-float"))

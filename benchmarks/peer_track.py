@@ -13,10 +13,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import supervision
-from peer import networks, unquantised
+from peer import detect, networks, unquantised
 from trackers import ByteTrackTracker
 
-LOW_SCORE, LONGEST_SIDE = 0.4, 1280
+LOW_SCORE = 0.4
 FRAMES_BETWEEN_EMBEDDINGS = 10
 # OpenCV's own threshold for SFace.
 SAME_PERSON = 0.363
@@ -30,12 +30,7 @@ def follow(models: Path, video: Path) -> tuple[dict[int, dict], dict[int, np.nda
     tracker = ByteTrackTracker(frame_rate=capture.get(cv2.CAP_PROP_FPS))
     boxes, sums = defaultdict(dict), defaultdict(float)
     while (image := capture.read()[1]) is not None:
-        frame, scale = frame + 1, min(1, LONGEST_SIDE / max(image.shape))
-        small = image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)
-        detector.setInputSize(small.shape[1::-1])
-        rows = detector.detect(small)[1]
-        rows = np.empty((0, 15), np.float32) if rows is None else rows
-        rows[:, :14] /= scale
+        frame, rows = frame + 1, np.array(detect(detector, image), np.float32).reshape(-1, 15)
         corners = np.hstack([rows[:, :2], rows[:, :2] + rows[:, 2:4]])
         found = tracker.update(
             supervision.Detections(corners, None, rows[:, 14], data={"row": rows})

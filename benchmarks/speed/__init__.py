@@ -1,0 +1,1 @@
+"""The jobs of `python -m benchmarks`. Each takes the bench, and yields rows of the table."""
