@@ -49,7 +49,7 @@ _SETTINGS = {
     "INFERENCE_PRECISION_HINT": "f32",
 }
 # A copy for one size of image gives the same values a quarter sooner. It is made once that would
-# have paid for it: after these seconds on that size, by whether it has been compiled before.
+# have paid for it: after these processor seconds on that size, by whether it is in the cache.
 _SECONDS_WORTH_A_COPY = {True: 0.2, False: 1.2}
 _MOST_COPIES = 6
 
@@ -68,9 +68,9 @@ class OpenVinoNetwork:
         if self._source.size != FREE:
             return self._general.run(images)
         size = images.shape[1:3]
-        copy, start = self._copy_for(size), time.perf_counter()
+        copy, start = self._copy_for(size), time.thread_time()
         outputs = copy.run(images)
-        self._seconds[size] += time.perf_counter() - start
+        self._seconds[size] += time.thread_time() - start
         return outputs
 
     def _copy_for(self, size: Size) -> "_Copy":
