@@ -186,7 +186,10 @@ def campaign(root, count, with_workers):
         (expected, seconds), done = plans[work], None
         while done is None:
             file = _fresh(root)
-            done, _ = _run(work, root, file, dice.uniform(0, seconds), with_workers)
+            done, waited = _run(work, root, file, dice.uniform(0, seconds), with_workers)
+            if done is None:
+                # The machine was busier when the work was timed.
+                plans[work] = expected, (seconds := min(seconds, waited))
         _verify(work, root, file, done, *expected)
         kills[f"{work.__name__} after step {done}"] += 1
     return kills

@@ -147,6 +147,8 @@ class Database:
         except Exception as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             reason = getattr(error, "strerror", None) or str(error).rstrip(".")
+            if code == sqlite3.SQLITE_IOERR:
+                reason += "; the disk may be full or failing"
             if code == sqlite3.SQLITE_NOTADB:
                 raise LibraryError(f"{self.file} is not a whosin library.") from error
             if code == sqlite3.SQLITE_CORRUPT:
