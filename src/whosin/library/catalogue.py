@@ -64,10 +64,7 @@ class Catalogue:
     def of_faces(self, sql: Connection, stored: StoredFaces) -> np.ndarray:
         """Return a pool for each face."""
         own = stored.assets.tolist()
-        taken, in_view = (
-            assets.capture_times(sql, set(own)),
-            locations.paths_by_asset(sql, set(own)),
-        )
+        taken, in_view = assets.capture_times(sql, set(own)), locations.in_view(sql, set(own))
         result = np.zeros(len(own), pools.layout(self.pack.embedder.dimensions))
         result["person"], result["sighting"] = stored.people, stored.sightings
         result["clarity"], result["visible"] = stored.qualities * stored.visible, stored.visible

@@ -93,7 +93,7 @@ class Batch:
                 return catalogue.people(sql, None)
             least = catalogue.pack.thresholds.group - MARGIN
             keys = index.near(asked["embedding"], asked["handicap"], _NEIGHBOURS, least)
-            near.update(np.unique(keys).tolist(), templates.outdated(sql))
+            near.update(np.unique(keys[:, :_NEIGHBOURS]).tolist(), templates.outdated(sql))
         return catalogue.people(sql, near)
 
     def _owners(self, sql: Connection, labels: np.ndarray) -> dict[int, int]:

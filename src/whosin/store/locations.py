@@ -119,6 +119,12 @@ def delete(sql: Connection, paths: Iterable[Path]) -> None:
     sql.executemany("DELETE FROM location WHERE path = ?", [[os.fsencode(p)] for p in paths])
 
 
+def in_view(sql: Connection, assets: Iterable[int]) -> set[int]:
+    """Return those that are in a file that has not gone."""
+    query = f"SELECT asset FROM location WHERE {is_among('asset', assets)} AND state != 'gone'"
+    return {asset for (asset,) in sql.execute(query)}
+
+
 def paths_by_asset(sql: Connection, assets: Iterable[int] | None = None) -> dict[int, list[Path]]:
     """Return each asset's files. Offline ones count only where none is present."""
     paths: dict[int, list[Path]] = {}
