@@ -85,6 +85,25 @@ def test_a_new_photo_reads_no_face_but_its_own(library, indexed, monkeypatch, rn
     assert (read, library.cards()[0].count) == ({81}, 41)
 
 
+def test_a_correction_takes_no_more_steps_among_many_strangers(library, indexed, rng):
+    add_photos(library.file, [*alike(rng, looks(rng), 0.7, 5), *looks(rng, 5)])
+
+    def steps():
+        library.settle()
+        taken, connection = [], library._database._connection
+        connection.set_progress_handler(lambda: taken.append(1), 10)
+        for correct in lambda: library.merge(1, 2), lambda: library.assign(1, to=2):
+            correct()
+            library.settle()
+            library.undo()
+        connection.set_progress_handler(None, 0)
+        return len(taken)
+
+    few = steps()
+    add_photos(library.file, np.split(looks(rng, 1500), 300))
+    assert steps() < 1.5 * few
+
+
 def test_two_who_share_an_old_photo_are_not_joined_by_new_ones(library, indexed, rng):
     twins = alike(rng, looks(rng), 0.9, 8)
     add_photos(library.file, [twins[:2]])

@@ -153,8 +153,12 @@ def load(
     sightings: Iterable[int] | None = None,
 ) -> StoredFaces:
     """Return every face, or those of some people, in some assets or of some sightings."""
-    filters = {"root": people, "asset": assets, "sighting.id": sightings}
+    filters = {"asset": assets, "sighting.id": sightings}
     chosen = "".join(f" AND {is_among(by, ids)}" for by, ids in filters.items() if ids is not None)
+    if people is not None:
+        # SQLite would apply a condition on the outer join only after reading every face.
+        own = f"SELECT sighting FROM holding WHERE {is_among('person', people)}"
+        chosen += f" AND sighting.id IN ({own})"
     rows = sql.execute(
         f"""SELECT sighting.id, asset, coalesce(root, {NOBODY}),
             start_time, end_time, x1, y1, x2, y2, score, coalesce(visible, 1), quality, vector
