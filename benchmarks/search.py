@@ -176,7 +176,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=["grow", "find"])
     parser.add_argument("lfw", type=Path)
-    parser.add_argument("folder", type=Path, help="for the library, which takes 4 GB")
+    parser.add_argument("folder", type=Path, help="for the library, which takes about 4 GB")
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--total", type=int, default=1_600_000)
     options = parser.parse_args()
