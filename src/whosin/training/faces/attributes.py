@@ -22,6 +22,7 @@ _BATCH = 384
 _SHARES = {"utkface": 0.38, "raf-db": 0.38, "fairface": 0.17, "all-age-faces": 0.07}
 _LAST_WOMAN_OF_ALL_AGE_FACES = 7380
 _HELD_OUT_EVERY = 25
+_FAVOUR = 0.25
 
 
 class AttributeNetwork(nn.Module):
@@ -88,6 +89,13 @@ class AttributeRecipe(Recipe):
             "expression": expression_losses.mean(),
         }
 
+    def finish(self) -> None:
+        """Undo the favour shown to rare expressions, so that a probability means what it says."""
+        expressions = self._labels[:, 3]
+        counts = expressions[expressions != _UNKNOWN].bincount(minlength=_EXPRESSIONS).clamp(min=1)
+        bias = self.network.output.get_parameter("bias").data
+        bias[-_EXPRESSIONS:] += _FAVOUR * (counts / counts.max()).log()
+
     def validate(self) -> dict[str, float]:
         parts = [self.network(faces_of(self._corpus.crops(r))) for r in self._held_out.split(256)]
         ages, woman, expressions = map(torch.cat, zip(*parts, strict=True))
@@ -132,4 +140,4 @@ def _rarities(table: np.ndarray) -> np.ndarray:
     """Draw babies, old people and rare expressions more often than their numbers would."""
     kinds = np.where(table[:, 3] != _UNKNOWN, -2 - table[:, 3], table[:, 0] // 10)
     _, inverse, counts = np.unique(kinds, return_inverse=True, return_counts=True)
-    return counts[inverse] ** -0.25
+    return counts[inverse] ** -_FAVOUR
