@@ -37,7 +37,8 @@ def link(pack: Pack, tracks: Sequence[Track]) -> np.ndarray:
     when, own = moments(rows * 0, spans_of(tracks)), handicaps_of(pack, tracks)
     crowd = Crowd(embeddings, when, standing, rows, ~everyone, everyone, own)
     numbers: dict[int, int] = {}
-    groups = regroup(crowd, pack.thresholds.group).tolist()
+    # Pooling brings strangers nearer too, which the threshold for finding allows for.
+    groups = regroup(crowd, max(pack.thresholds.group, pack.thresholds.find)).tolist()
     return np.array([numbers.setdefault(group, len(numbers) + 1) for group in groups], int)
 
 
