@@ -2,7 +2,8 @@
 
     python benchmarks/blur.py PEER_MODELS VIDEO TRUTH_MOT
 
-A box is covered if 90% of it lies under covers. The peer knows each person by their largest face.
+A box is covered if 90% of its part in the picture lies under covers.
+The peer knows each person by their largest face.
 """
 
 import argparse
@@ -55,7 +56,8 @@ def report_coverage(video: Path, truth: TrackBoxes, target: Path) -> None:
         check = whosin.blur(video, target).check
     with Video(video) as opened:
         times = np.array([frame.time for frame in opened.frames()])
-    rows = zip(truth.boxes, truth.frames, strict=True)
+        size = opened.reel.width, opened.reel.height
+    rows = zip(truth.boxes.clip(0, size * 2), truth.frames, strict=True)
     missed = [share_covered(box, plans[0].boxes_in(frame - 1)) < 0.9 for box, frame in rows]
     listed = np.array([any(s.start <= time <= s.end for s in check) for time in times])
     print(

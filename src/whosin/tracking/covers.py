@@ -76,10 +76,14 @@ def doubts(
 def _doubts_about(
     trail: Trail, own: Sequence[Trail], others: Sequence[Trail], scenery: Scenery, sure_score: float
 ) -> Iterator[Stretch]:
+    rest = [other for other in others if other is not trail]
     # A face that fades and stays away has turned or been hidden. One that goes all at once, or
     # whose person is seen again in the shot, may have been missed.
     for start, end in trail.holes(_NOTABLE_HOLE).tolist():
-        yield Stretch(start, end, "a face is lost for a while, and its cover is a guess")
+        during = np.linspace(start, end, 5)[1:-1]
+        guesses = zip(trail.at(during).boxes, during.tolist(), strict=True)
+        if any(_is_in_the_open(box, time, rest, scenery) for box, time in guesses):
+            yield Stretch(start, end, "a face is lost for a while, and its cover is a guess")
     times, shot = scenery.times, scenery.shot_of(trail.start)
     in_the_same_shot = [other for other in own if scenery.shot_of(other.start) == shot]
     for row, edge, step in ((0, trail.start, -_RUN_ON), (-1, trail.end, _RUN_ON)):
@@ -94,19 +98,15 @@ def _doubts_about(
 
 
 def _is_in_the_open(
-    box: np.ndarray, bare: float, others: Sequence[Trail], scenery: Scenery
+    box: np.ndarray, time: float, others: Sequence[Trail], scenery: Scenery
 ) -> bool:
     """Whether a large face is neither at the picture's edge nor behind another's cover."""
     wide = enlarged(box[None])[0]
-    if (
-        longer_sides(box) < _RECOGNISABLE_SIDE
-        or (wide[:2] < 0).any()
-        or (wide[2:] > scenery.size).any()
-    ):
-        return False
-    then = np.array([bare])
-    covers = [enlarged(t.at(then).boxes)[0] for t in others if t.start <= bare < t.end]
-    return not any(((c[:2] < centres(box)) & (centres(box) < c[2:])).all() for c in covers)
+    is_inside = (wide[:2] >= 0).all() and (wide[2:] <= scenery.size).all()
+    is_large = longer_sides(box) >= _RECOGNISABLE_SIDE
+    covers = [enlarged(t.at(np.array([time])).boxes)[0] for t in others if t.start <= time < t.end]
+    is_behind = any(((c[:2] < centres(box)) & (centres(box) < c[2:])).all() for c in covers)
+    return bool(is_inside and is_large) and not is_behind
 
 
 def merged(stretches: Sequence[Stretch]) -> tuple[Stretch, ...]:
