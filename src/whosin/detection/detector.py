@@ -8,7 +8,7 @@ import numpy as np
 from whosin.detection import closer, foreign, lffd, lffd_paper
 from whosin.detection.candidates import Candidates
 from whosin.geometry import centres, invert, iou, longer_sides, roll_angles, similarity
-from whosin.imaging.resample import halve, padded, warp
+from whosin.imaging.resample import BLACK, GRAY, Colour, halve, padded, warp
 from whosin.models.engine import Runner
 from whosin.models.specs import DetectorSpec
 
@@ -50,16 +50,17 @@ class Detector:
         found = Candidates.joined(list(self._pyramid(image, floor))).merged()
         found = self._straightened(image, found[found.scores >= min(least, _SECOND_LOOK_SCORE)])
         found = closer.looked_closer(image, found, lambda strip: self._look(strip, closer.FAINTEST))
-        if max(image.shape) <= _THUMBNAIL and not (found.scores >= self.spec.min_score).any():
-            found = Candidates.joined([found, self._from_afar(image, floor)])
-            found = found[found.best_of_each()]
+        for ground in (GRAY, BLACK) if max(image.shape) <= _THUMBNAIL else ():
+            if not (found.scores >= self.spec.min_score).any():
+                found = Candidates.joined([found, self._from_afar(image, ground, floor)])
+                found = found[found.best_of_each()]
         return found[found.scores >= min_score]
 
-    def _from_afar(self, image: np.ndarray, floor: float) -> Candidates:
+    def _from_afar(self, image: np.ndarray, ground: Colour, floor: float) -> Candidates:
         """A face that fills its picture has no outline, unless seen small on a plain ground."""
         size = np.array(image.shape[1::-1])
         transform = similarity(_DISTANT_FACE / size.max(), 0, size / 2, _PATCH_MIDDLE)
-        found = self._look(warp(image, transform, (_PATCH, _PATCH)), floor)
+        found = self._look(warp(image, transform, (_PATCH, _PATCH), ground), floor)
         return (
             found[longer_sides(found.boxes) > 0.7 * _DISTANT_FACE].as_one().moved(invert(transform))
         )

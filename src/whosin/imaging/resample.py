@@ -7,7 +7,8 @@ import numpy as np
 
 from whosin.geometry import invert, move_points
 
-GRAY = (128, 128, 128)
+Colour = tuple[int, int, int]
+GRAY, BLACK = (128, 128, 128), (0, 0, 0)
 # Linear interpolation skips pixels below about this scale.
 _ALIASING_SCALE = 0.55
 
@@ -25,7 +26,7 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return image if image.shape[1::-1] == size else cv2.resize(image, size)
 
 
-def padded(image: np.ndarray, step: int, colour: tuple[int, int, int] = GRAY) -> np.ndarray:
+def padded(image: np.ndarray, step: int, colour: Colour = GRAY) -> np.ndarray:
     """Extend the image below and to the right, until each side is a multiple of `step`."""
     below, right = -image.shape[0] % step, -image.shape[1] % step
     if not (below or right):
@@ -33,8 +34,10 @@ def padded(image: np.ndarray, step: int, colour: tuple[int, int, int] = GRAY) ->
     return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=colour)
 
 
-def warp(image: np.ndarray, transform: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Return a (width, height) view of the image under a similarity transform, gray outside it."""
+def warp(
+    image: np.ndarray, transform: np.ndarray, size: tuple[int, int], ground: Colour = GRAY
+) -> np.ndarray:
+    """Return a (width, height) view of the image under a similarity transform, on a ground."""
     linear, shift = transform[:, :2], transform[:, 2]
     scale = math.hypot(*linear[0])
     if scale < _ALIASING_SCALE:
@@ -46,7 +49,7 @@ def warp(image: np.ndarray, transform: np.ndarray, size: tuple[int, int]) -> np.
         while scale < _ALIASING_SCALE and min(image.shape[:2]) >= 2:
             image, linear, scale = halve(image), linear * 2, scale * 2
     if image.size == 0:
-        return np.full((size[1], size[0], 3), GRAY, np.uint8)
+        return np.full((size[1], size[0], 3), ground, np.uint8)
     # OpenCV counts from pixel centres.
     matrix = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
-    return cv2.warpAffine(image, matrix, size, borderValue=GRAY)
+    return cv2.warpAffine(image, matrix, size, borderValue=ground)
