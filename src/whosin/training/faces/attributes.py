@@ -47,7 +47,7 @@ class AttributeRecipe(Recipe):
 
     def __init__(self, corpus: Corpus, labels: Path, embedder: EmbedderNetwork) -> None:
         super().__init__()
-        self.network = AttributeNetwork(embedder)
+        self.network: AttributeNetwork = AttributeNetwork(embedder)
         self._corpus = corpus
         table = _labels(corpus, labels)
         self._labels = torch.from_numpy(table).to(corpus.device)
