@@ -1,8 +1,8 @@
 """Measures the body detector, the library's `body` suggestions, and what they cost.
 
-python benchmarks/people.py detection COCO_PEOPLE
-python benchmarks/people.py suggestions COMPOSED_ALBUM
-python benchmarks/people.py time PHOTOS [--photos N] [--enlarge]
+python -m benchmarks.people detection COCO_PEOPLE
+python -m benchmarks.people suggestions COMPOSED_ALBUM
+python -m benchmarks.people time PHOTOS [--photos N] [--enlarge]
 """
 
 import argparse
@@ -14,12 +14,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
-from albums import BOX, save_taken
 from PIL import Image
-from scan import enlarge
-from timing import timed
 
 import whosin
+from benchmarks.albums import BOX, save_taken
+from benchmarks.speed.bench import enlarge
+from benchmarks.timing import timed
 from whosin.box_tables import Detections, TrueBoxes
 from whosin.evaluation import detection as measures
 from whosin.geometry import boxes_around, intersections

@@ -51,7 +51,7 @@ class Bench:
             for photo in chosen:
                 source = self.options.images / faces.photos[photo]
                 if not (target := album.folder / source.name).exists():
-                    (_enlarge if side == ENLARGED_SIDE else shutil.copyfile)(source, target)
+                    (enlarge if side == ENLARGED_SIDE else shutil.copyfile)(source, target)
                 scale = _width(target) / _width(source)
                 album.truth[source.name] = true.boxes[counted & (true.photos == photo)] * scale
             yield album
@@ -71,7 +71,7 @@ def _width(photo: Path) -> int:
         return image.width
 
 
-def _enlarge(source: Path, target: Path) -> None:
+def enlarge(source: Path, target: Path) -> None:
     """Noise makes the file as costly to decode as a camera's."""
     image = cv2.imread(str(source))
     scale = ENLARGED_SIDE / max(image.shape)
