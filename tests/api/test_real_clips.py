@@ -6,7 +6,7 @@ from PIL import Image
 
 import whosin
 from tests.support import BIDEN
-from whosin.geometry import boxes_from_corners, paired_iou
+from whosin.geometry import boxes_from_corners, iou, paired_iou
 from whosin.media.video import Video
 
 
@@ -61,17 +61,17 @@ def test_in_a_crowd_nobody_is_in_two_places(clips):
     assert (np.bincount(tracks.people) >= 90).sum() >= 3
 
 
-def test_variable_rate_and_rotation_show_the_same_couple_at_the_same_time(clips):
+def test_variable_rate_and_rotation_show_the_same_faces_at_the_same_time(clips):
     dropped, turned = (
         whosin.track(clips / name) for name in ("goldeneye-vfr-drop3.mp4", "issue-134-rotate.mp4")
     )
     assert dropped.cuts == turned.cuts == pytest.approx([90 * 1001 / 24000, 210 * 1001 / 24000])
     assert (turned.width, turned.height) == (544, 1280)
-    plain, sideways = (tracks.boxes[tracks.times > 9.9][-2:] for tracks in (dropped, turned))
+    plain, sideways = (tracks.boxes[tracks.times > 9.9] for tracks in (dropped, turned))
     unturned = np.column_stack(
         [sideways[:, 1], 544 - sideways[:, 2], sideways[:, 3], 544 - sideways[:, 0]]
     )
-    assert paired_iou(np.sort(plain, axis=0), np.sort(unturned, axis=0)).min() > 0.5
+    assert iou(unturned, plain).max(axis=1).min() > 0.5
 
 
 def test_backs_of_heads_are_no_faces(clips):
